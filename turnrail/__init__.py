@@ -1,0 +1,1 @@
+"""Turnrail: audited answers, approved actions, replayable turns."""

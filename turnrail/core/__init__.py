@@ -1,0 +1,1 @@
+"""Types, errors and plumbing that every other part shares."""

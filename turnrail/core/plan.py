@@ -1,0 +1,67 @@
+"""What a turn sets out to do."""
+
+from enum import StrEnum, auto
+
+from turnrail.core.messages import Capabilities
+from turnrail.core.record import Record
+
+
+class Skill(Record):
+    """Instructions for one kind of work, with the tools that it allows or requires."""
+
+    name: str
+    description: str = ""
+    instructions: str = ""
+    allows: tuple[str, ...] = ()
+    requires: tuple[str, ...] = ()
+
+
+class Strategy(StrEnum):
+    DIRECT_ANSWER = auto()
+    REACT = auto()
+    PLAN_AND_EXECUTE = auto()
+
+
+class PlanStep(Record):
+    goal: str = ""
+    tool: str | None = None
+    args: dict[str, object] | None = None
+    """Known ahead of the model. A required, read-only step that has them is prefilled."""
+    required: bool = False
+    read_only: bool = False
+    parallel_safe: bool = False
+    reason: str = ""
+
+
+class ExecutionPlan(Record):
+    """A hint in the prompt. Only required tools are enforced."""
+
+    strategy: Strategy = Strategy.REACT
+    steps: tuple[PlanStep, ...] = ()
+
+
+class Route(Record):
+    """A router's reading of the user's message. The default leaves everything to the model."""
+
+    intent: str = ""
+    confidence: float = 1.0
+    layer: str = "neutral"
+    required: tuple[str, ...] = ()
+    forbidden: tuple[str, ...] = ()
+    candidates: tuple[str, ...] | None = None
+    skills: tuple[str, ...] | None = None
+    steps: tuple[PlanStep, ...] = ()
+    clarify: bool = False
+
+
+class TurnPlan(Record):
+    capabilities: Capabilities
+    intent: str = ""
+    required: tuple[str, ...] = ()
+    forbidden: tuple[str, ...] = ()
+    candidates: tuple[str, ...] = ()
+    """Every tool that the model may see and call, the required ones included."""
+    skills: tuple[str, ...] = ()
+    clarify: bool = False
+    """No router was sure, so the model should ask what the user means."""
+    execution: ExecutionPlan = ExecutionPlan()

@@ -1,0 +1,1 @@
+"""Replay, datasets, comparisons and the dashboard."""

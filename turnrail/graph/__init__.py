@@ -1,0 +1,1 @@
+"""The transition table, its LangGraph, the engine that runs it and the lifecycle."""

@@ -1,0 +1,1 @@
+"""One module for each state of a turn, and the planner."""

@@ -1,0 +1,1 @@
+"""Templates, wording, and the assembly of a prompt within its budget."""

@@ -1,0 +1,1 @@
+"""Knowledge, live data and memory."""

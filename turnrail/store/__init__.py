@@ -1,0 +1,1 @@
+"""Sessions, turns, approvals, the ledger and checkpoints, in SQLite or PostgreSQL."""

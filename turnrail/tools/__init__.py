@@ -1,0 +1,1 @@
+"""Tool declarations, policy, the broker and the built-ins."""

@@ -1,0 +1,1 @@
+"""Spans, recordings, reports and their viewer."""
