@@ -14,6 +14,8 @@ class Skill(Record):
     instructions: str = ""
     allows: tuple[str, ...] = ()
     requires: tuple[str, ...] = ()
+    examples: tuple[str, ...] = ()
+    """Messages that call for it. An embedder routes by these and the description."""
 
 
 class Strategy(StrEnum):
@@ -52,6 +54,8 @@ class Route(Record):
     skills: tuple[str, ...] | None = None
     steps: tuple[PlanStep, ...] = ()
     clarify: bool = False
+    notes: tuple[str, ...] = ()
+    """Why earlier layers handed on, for the trace."""
 
 
 class TurnPlan(Record):

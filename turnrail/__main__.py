@@ -1,0 +1,3 @@
+from turnrail.cli import main
+
+main(prog_name="turnrail")

@@ -1,0 +1,1 @@
+"""Planning: skills, routing, and the plan that a turn follows."""
