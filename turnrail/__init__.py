@@ -1,7 +1,7 @@
 """Turnrail: audited answers, approved actions, replayable turns."""
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 # Names load on first use, so that importing the package and `turnrail --help` stay quick.
 _HOMES = {

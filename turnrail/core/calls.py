@@ -159,3 +159,10 @@ class Approval(Record):
     requested_at: float
     expires_at: float | None = None
     decision: Decision | None = None
+
+    @property
+    def granted_args(self) -> dict[str, Any] | None:
+        """The arguments that may run, or None when none may."""
+        if self.decision is None:
+            return None
+        return {Choice.APPROVE: self.args, Choice.EDIT: self.decision.args}.get(self.decision.choice)

@@ -21,6 +21,9 @@ class Record(BaseModel):
                 del changed.__dict__[name]
         return changed
 
+    def json_bytes(self) -> bytes:
+        return self.__pydantic_serializer__.to_json(self)
+
     @cached_property
     def memo(self) -> dict[Any, Any]:
         """Room for what is derived from this value, such as its wire bytes. Never stored or copied."""

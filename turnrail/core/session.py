@@ -43,7 +43,7 @@ class Exchange(Record):
     evidence: tuple[Evidence, ...] = ()
     """What the answer cited, and live data, for follow-up questions."""
     untrusted: bool = False
-    """It holds untrusted content, or was written in sight of some."""
+    """Its turn brought untrusted content in, so even its answer may carry some."""
     private: bool = False
     summary: Summary | None = None
     """The summary that this turn made, if it folded older history."""

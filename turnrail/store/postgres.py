@@ -1,0 +1,149 @@
+"""The PostgreSQL backend: a small pool, and one connection that holds the worker's advisory lock."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from typing import Any
+
+import psycopg
+from psycopg.conninfo import conninfo_to_dict
+from psycopg_pool import ConnectionPool
+
+from turnrail.core.errors import StoreError
+from turnrail.store.database import Execute
+
+_WAIT_SECONDS = 10
+# The keepalives let the server notice a vanished machine, and free its locks, in about 20 seconds.
+_SETTINGS = (
+    "SET search_path = turnrail; SET default_transaction_isolation = 'read committed';"
+    "SET idle_in_transaction_session_timeout = '30s';"
+    "SET tcp_keepalives_idle = 10; SET tcp_keepalives_interval = 3; SET tcp_keepalives_count = 3"
+)
+
+Connection = psycopg.Connection[Any]
+
+
+@cache
+def _placeholders(sql: str) -> str:
+    return sql.replace("%", "%%").replace("?", "%s")
+
+
+class Postgres:
+    connections = 6
+    column_types = {"blob": "BYTEA"}
+
+    def __init__(self, url: str) -> None:
+        try:
+            parts = conninfo_to_dict(url)
+        except psycopg.Error:
+            # The driver's message may quote the password.
+            raise StoreError("The store URL is malformed; write postgresql://user@host/database.") from None
+        self.name = f"postgresql://{parts.get('host', '')}/{parts.get('dbname', '')}"
+        self._url = url
+        self._options = {"autocommit": True, "connect_timeout": parts.get("connect_timeout", _WAIT_SECONDS)}
+        self._pool: ConnectionPool[Connection] | None = None
+        self._presence: Connection | None = None
+        self._lock = threading.Lock()
+
+    @contextmanager
+    def _reported(self) -> Iterator[None]:
+        try:
+            yield
+        except psycopg.Error as error:
+            cause = str(error).strip().partition("\n")[0]
+            raise StoreError(f"Cannot use the store {self.name}: {cause}.") from error
+
+    def _connect(self) -> Connection:
+        connection: Connection = psycopg.connect(self._url, **self._options)  # type: ignore[arg-type]
+        _configure(connection)
+        return connection
+
+    def _opened(self) -> "ConnectionPool[Connection]":
+        with self._lock:
+            if self._pool is None:
+                # A pool reports only that it timed out; a direct connection names the cause.
+                self._connect().close()
+                self._pool = ConnectionPool(
+                    self._url,
+                    kwargs=self._options,
+                    configure=_configure,
+                    min_size=1,
+                    max_size=self.connections,
+                    timeout=_WAIT_SECONDS,
+                    reconnect_timeout=2,
+                    open=True,
+                )
+            return self._pool
+
+    def _begin(self, pool: "ConnectionPool[Connection]", write: bool) -> Connection:
+        """A connection with a transaction begun. Those that a server restart broke are passed over."""
+        stale = 0
+        while True:
+            connection = pool.getconn()
+            try:
+                connection.execute("BEGIN" if write else "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
+            except psycopg.OperationalError:
+                pool.putconn(connection)
+                stale += 1
+                if stale > self.connections:
+                    raise
+            else:
+                return connection
+
+    @contextmanager
+    def transaction(self, write: bool) -> Iterator[Execute]:
+        with self._reported():
+            pool = self._opened()
+            connection = self._begin(pool, write)
+            try:
+                with connection:
+                    yield lambda sql, values: connection.execute(_placeholders(sql), values)
+            finally:
+                pool.putconn(connection)
+
+    def lock_schema(self, execute: Execute) -> None:
+        execute("SELECT pg_advisory_xact_lock(hashtextextended('turnrail', 0))", ())
+        if not execute("SELECT 1 FROM pg_namespace WHERE nspname = 'turnrail'", ()).fetchone():
+            execute("CREATE SCHEMA turnrail", ())
+
+    def is_empty(self, execute: Execute) -> bool:
+        return not execute("SELECT 1 FROM pg_tables WHERE schemaname = 'turnrail' LIMIT 1", ()).fetchone()
+
+    def announce(self, worker: str) -> None:
+        with self._lock, self._reported():
+            if self._presence is None or _dropped(self._presence):
+                presence = self._connect()
+                presence.execute("SELECT pg_advisory_lock(hashtextextended(%s, 0))", (worker,))
+                self._presence = presence
+
+    def is_alive(self, worker: str) -> bool:
+        with self.transaction(False) as execute:
+            free = execute("SELECT pg_try_advisory_xact_lock_shared(hashtextextended(?, 0))", (worker,))
+            return not free.fetchone()[0]
+
+    def compact(self) -> None:
+        with self._reported(), self._connect() as connection:
+            connection.execute("VACUUM batches, turns, exchanges, blobs")
+
+    def close(self) -> None:
+        with self._lock:
+            for resource in (self._presence, self._pool):
+                if resource:
+                    resource.close()
+            self._presence = self._pool = None
+
+
+def _configure(connection: Connection) -> None:
+    connection.execute(_SETTINGS)
+
+
+def _dropped(connection: Connection) -> bool:
+    """Whether the server has hung up. Reads the socket without a round trip."""
+    try:
+        # The first read may only take in the server's farewell; the second meets the end.
+        connection.pgconn.consume_input()
+        connection.pgconn.consume_input()
+    except psycopg.OperationalError:
+        connection.close()
+    return connection.closed
