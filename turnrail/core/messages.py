@@ -109,6 +109,8 @@ class Capabilities(Record):
     """`count_tokens` uses the model's own tokenizer."""
     token_scale: float = 1.0
     """Reported tokens per estimated token, learnt from earlier replies."""
+    passage_tokens: int | None = None
+    """The most that one search may add to a prompt, for a model that reads slowly."""
 
 
 Listener = Callable[[Literal["draft", "reasoning"], str], None]

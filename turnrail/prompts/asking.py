@@ -54,7 +54,7 @@ class Asker:
 
     def _corrected(self, prompt: Prompt, reply: Reply, problem: str) -> Prompt:
         escape = self.prompts.fence.text
-        echo = escape(reply.text.strip()[:_ECHO_CHARS]) or self.prompts.part("truncation_mark", self.locale)
+        echo = escape(reply.text.strip()[:_ECHO_CHARS]) or self.prompts.mark(self.locale)
         note = self.prompts.text("asking.again", self.locale, problem=escape(problem))
         messages = (*prompt.messages, Message(role="assistant", text=echo), Message(role="user", text=note))
         # A reasoning model can spend a template's whole allowance before it writes a word.

@@ -72,6 +72,7 @@ class Prompts:
         self.sources = sources
         self._catalogues: dict[str, tuple[dict[str, str], dict[str, Any]]] = {}
         self._templates: dict[str, tuple[Template, Fence]] = {}
+        self._marks: dict[str, str] = {}
 
     @property
     def locales(self) -> tuple[str, ...]:
@@ -90,6 +91,12 @@ class Prompts:
     def text(self, key: str, locale: str, /, **values: Any) -> str:
         """One catalogue entry, with its {placeholders} filled."""
         return fill(self._catalogue(locale)[0][key], values)
+
+    def mark(self, locale: str) -> str:
+        """What stands where text was cut."""
+        if locale not in self._marks:
+            self._marks[locale] = str(self.part("truncation_mark", locale))
+        return self._marks[locale]
 
     def part(self, name: str, locale: str, /, **inputs: Any) -> Rendered:
         """A template that gives a piece of a message."""

@@ -1,0 +1,103 @@
+"""From the state of a turn to a prompt that fits. Pure, so that replay can work it out again."""
+
+import math
+
+from turnrail.core.errors import Fault
+from turnrail.core.messages import Message, Prompt
+from turnrail.core.session import Session
+from turnrail.core.setup import Setup
+from turnrail.core.turn import Retry, TurnState
+from turnrail.prompts.budget import room_for_prompt, trim, utmost_room
+from turnrail.prompts.exchanges import Past
+from turnrail.prompts.layout import Layout
+from turnrail.prompts.library import Prompts
+from turnrail.prompts.sizes import Size, messages_size, text_size
+
+# Each rung: the share that stays of all that can be trimmed, and the share of the room that may be filled.
+# The first shrinks a prompt when the real window is unknown; the second, when our estimate is too low.
+_LADDER = ((1.0, 1.0), (0.5, 0.8), (0.2, 0.6), (0.05, 0.4), (0.01, 0.2))
+MAX_COMPACTION = len(_LADDER) - 1
+
+_CORE_CHARS = 300
+"""The start of each result, where its facts are, outlasts the ladder."""
+_LEAST_REPLY_TOKENS = 256
+
+
+async def assemble(prompts: Prompts, setup: Setup, session: Session, turn: TurnState) -> Prompt:
+    """Raises the fault `message_too_long`, or `prompt_too_long`, when no trimming can make it fit."""
+    capabilities = turn.capabilities
+    room = room_for_prompt(setup.limits, capabilities)
+    past = Past(prompts, session, turn)
+    layout = Layout(prompts, setup, past, turn, room)
+    system, messages, size = layout.write(with_history=True)
+    target = _on_rung(turn.compaction, room, size, layout, past) if turn.compaction else room
+    history = past.fitting(target - size)
+    if not history and (past or not size.fits(target)):
+        mark, utmost = prompts.mark(turn.request.locale), utmost_room(setup.limits, capabilities)
+        system, messages, size = layout.write(with_history=False)
+        for goal, keep_chars in ((target, _CORE_CHARS), (utmost, 0)):
+            while not size.fits(goal) and trim(layout.pieces, size - goal, mark, keep_chars):
+                system, messages, size = layout.write(with_history=False)
+        if not size.fits(utmost):
+            raise _too_long(turn, size, utmost)
+    tokens = math.ceil((size + past.size(history)).tokens * capabilities.token_scale)
+    # A server that enforces a shape can write nothing else: no tool call, and no second half of a reply.
+    shaped = not layout.tools and turn.retry is not Retry.CONTINUE
+    return Prompt(
+        system=system,
+        history=history,
+        messages=messages,
+        tools=layout.tools,
+        force=_forced(turn, layout.tools),
+        shape=turn.request.output if shaped else None,
+        max_tokens=_reply_tokens(turn, tokens),
+        shown=tuple(sorted({piece.number for piece in layout.pieces if piece.number and piece.text})),
+        tokens=tokens,
+    )
+
+
+def _on_rung(rung: int, room: Size, size: Size, layout: Layout, past: Past) -> Size:
+    kept, filled = _LADDER[min(rung, MAX_COMPACTION)]
+    pieces = sum((text_size(piece.text) for piece in layout.pieces), Size())
+    return (size - pieces + (pieces + past.size(len(past))) * kept).capped(room * filled)
+
+
+def _forced(turn: TurnState, tools: tuple[str, ...]) -> tuple[str, ...]:
+    if not tools:
+        return ()
+    missing = turn.missing_tools if turn.planned.required else ()
+    if missing and turn.retry is Retry.MISSING_TOOL:
+        return missing
+    # While a required tool is due, no answer can be accepted; but another tool may have to come first.
+    return tools if missing or turn.retry is Retry.BROKEN_CALL else ()
+
+
+def _reply_tokens(turn: TurnState, prompt_tokens: int) -> int | None:
+    """A lower limit than the model's own, when that alone could overflow the window."""
+    usual = turn.capabilities.max_output_tokens
+    if usual is None:
+        return None
+    kept = _LADDER[min(turn.compaction, MAX_COMPACTION)][0]
+    allowed = min(
+        turn.capabilities.context_window - prompt_tokens, max(_LEAST_REPLY_TOKENS, int(usual * kept))
+    )
+    return max(1, allowed) if allowed < usual else None
+
+
+def _too_long(turn: TurnState, size: Size, room: Size) -> Fault:
+    if size.chars > room.chars:
+        amount = f"{size.chars:,} characters, over the limit of {room.chars:,}"
+        remedy = "raise Limits.prompt_chars"
+    else:
+        tokens = round(size.tokens * turn.capabilities.token_scale)
+        amount = f"about {tokens:,} tokens, too many for a window of {turn.capabilities.context_window:,}"
+        remedy = "use a model with a larger window"
+    message = messages_size(
+        [Message(role="user", text=turn.request.text, attachments=turn.request.attachments)]
+    )
+    if (size - message).fits(room):
+        return Fault("message_too_long", f"With this message the prompt is {amount}; shorten it or {remedy}.")
+    return Fault(
+        "prompt_too_long",
+        f"The instructions, tools and calls make a prompt of {amount}; cut them or {remedy}.",
+    )
