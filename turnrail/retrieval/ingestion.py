@@ -1,0 +1,107 @@
+"""What has changed between some files and an index, and putting that in."""
+
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from turnrail.core.errors import InputError
+from turnrail.retrieval import readers
+from turnrail.retrieval.chunks import Chunk, well_formed
+from turnrail.retrieval.files import File, Scan, is_under, labels_for, spellings
+from turnrail.retrieval.manifest import Document, Labels, Manifest, digest
+from turnrail.retrieval.results import IngestReport, Progress
+from turnrail.retrieval.revision import Revision
+
+
+class Changes(NamedTuple):
+    stale: list[Document]
+    """Files to look into, each with the name, stamp and labels that it should have."""
+    gone: list[str]
+    names: list[str]
+    """Of all the files."""
+
+
+def compare(
+    manifest: Manifest, files: Sequence[File], roots: Sequence[str], rules: Mapping[str, Labels]
+) -> Changes:
+    """Opens no file."""
+    by_path = {document.path: document for document in manifest.documents if document.path}
+    taken = {document.name: document.path for document in manifest.documents}
+    changes = Changes([], [], [])
+    for file in files:
+        known = by_path.get(file.path)
+        name = known.name if known else next(each for each in spellings(file) if _is_free(each, file, taken))
+        taken[name] = file.path
+        changes.names.append(name)
+        labels = labels_for(file.path, rules)
+        if not known or (known.stamp, known.labels) != (file.stamp, labels):
+            changes.stale.append(Document(name, "", labels, file.path, file.stamp))
+    present = set(changes.names)
+    changes.gone.extend(d.name for d in by_path.values() if d.name not in present and is_under(d.path, roots))
+    return changes
+
+
+def apply(revision: Revision, changes: Changes, progress: Progress) -> None:
+    for name in changes.gone:
+        del revision.documents[name]
+    for done, document in enumerate(changes.stale):
+        progress("reading", done, len(changes.stale))
+        try:
+            data = readers.load(Path(document.path))
+            document = document._replace(digest=digest(data))
+            if not _kept(revision, document):
+                revision.put(document, readers.read(document.name, data))
+        except InputError as error:
+            revision.put(document._replace(problem=well_formed(str(error))), [])
+    progress("reading", len(changes.stale), len(changes.stale))
+
+
+def add_texts(revision: Revision, texts: Mapping[str, str], labels: Labels) -> None:
+    from turnrail.retrieval.readers.markup import markdown_chunks
+
+    for name, text in texts.items():
+        text = well_formed(text)
+        document = Document(name, digest(text.encode()), labels)
+        if (known := revision.documents.get(name)) and known.path:
+            raise InputError(f"The index has a file named {name!r}; give the text another source name.")
+        if not _kept(revision, document):
+            chunks: list[Chunk] = list(markdown_chunks(text))
+            revision.put(document, chunks)
+
+
+def report(
+    before: Mapping[str, Document], after: Mapping[str, Document], changes: Changes, found: Scan
+) -> IngestReport:
+    failed = {name: after[name].problem for name in changes.names if after[name].problem}
+    read = [after[each.name] for each in changes.stale if each.name not in failed]
+    added = [each.name for each in read if each.name not in before]
+    updated = [
+        each.name for each in read if each.name in before and before[each.name].version != each.version
+    ]
+    return IngestReport(
+        added=tuple(added),
+        updated=tuple(updated),
+        removed=tuple(changes.gone),
+        unchanged=len(changes.names) - len(added) - len(updated) - len(failed),
+        failed=found.failed | failed,
+        skipped=tuple(found.skipped),
+        chunks=sum(document.size for document in after.values()),
+    )
+
+
+def _kept(revision: Revision, document: Document) -> bool:
+    """Keep the chunks of a document that was only touched or moved."""
+    known = revision.documents.get(document.name)
+    if known is None or known.version != document.version:
+        return False
+    revision.documents[document.name] = known._replace(path=document.path, stamp=document.stamp)
+    return True
+
+
+def _is_free(name: str, file: File, taken: Mapping[str, str]) -> bool:
+    """A name passes to a new path when its file has moved there, or is the same file by another way."""
+    if name not in taken:
+        return True
+    holder = taken[name]
+    return bool(holder) and (not os.path.exists(holder) or os.path.samefile(holder, file.path))
