@@ -4,8 +4,9 @@ import asyncio
 import os
 import sys
 import threading
-from collections.abc import Coroutine
-from concurrent.futures import Future
+from collections.abc import Coroutine, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from turnrail.core.errors import ConfigError
@@ -39,17 +40,41 @@ def submit(work: Coroutine[Any, Any, T]) -> Future[T]:
 
 def wait(work: Coroutine[Any, Any, T]) -> T:
     """Run `work` on the background loop and block until it ends. Ctrl-C cancels it."""
+    with running(work) as future:
+        return future.result()
+
+
+@contextmanager
+def running(work: Coroutine[Any, Any, T]) -> Iterator[Future[T]]:
+    """Run `work` on the background loop during the block. Leaving cancels it and lets it wind down."""
     if threading.current_thread() is _running()[1]:
         work.close()
         raise ConfigError("A blocking Turnrail call inside an async tool would hang; await its async form.")
-    future = submit(work)
+    busy = threading.Lock()
+
+    async def tracked() -> T:
+        if not busy.acquire(blocking=False):
+            work.close()
+            raise asyncio.CancelledError
+        try:
+            return await work
+        finally:
+            busy.release()
+
+    future = submit(tracked())
     try:
-        return future.result()
-    except KeyboardInterrupt:
-        future.cancel()
-        raise
+        yield future
+    finally:
+        if future.cancel() and not sys.is_finalizing():
+            busy.acquire()
 
 
 async def bridge(work: Coroutine[Any, Any, T]) -> T:
     """Await `work` on the background loop, from any loop."""
     return await asyncio.wrap_future(submit(work))
+
+
+def apart(work: Coroutine[Any, Any, T]) -> T:
+    """Run CPU-heavy `work` on a loop of its own and block, so that it stalls no turn."""
+    with ThreadPoolExecutor(1, "turnrail-apart") as thread:
+        return thread.submit(asyncio.run, work).result()

@@ -80,3 +80,10 @@ class Recording(Record):
     """By the step from which each held. An agent can change while its turn is paused."""
     entries: tuple[Entry, ...] = ()
     spans: tuple[Span, ...] = ()
+
+    @property
+    def origin(self) -> TurnState:
+        """The state that the turn began in. A fork begins midway."""
+        if forked := next((entry.value for entry in self.entries if entry.kind == "origin"), None):
+            return TurnState.model_validate(forked)
+        return TurnState(id=self.turn.id, request=self.turn.request, started_at=self.turn.started_at)

@@ -25,6 +25,8 @@ class Request(Record):
     forbid: tuple[str, ...] = ()
     output: dict[str, Any] | None = None
     """The JSON Schema of a structured answer."""
+    ask_first: bool = False
+    """Every side effect needs an approval, whatever the policy allows. A fork may be repeating one."""
 
 
 class TurnError(Record):
@@ -132,3 +134,7 @@ class TurnState(Record):
 
     def count(self, trigger: Trigger) -> int:
         return sum(step.trigger is trigger for step in self.steps)
+
+    def knowing(self, **learnt: Any) -> "TurnState":
+        """The turn with its snapshot of the model's capabilities corrected."""
+        return self.but(plan=self.planned.but(capabilities=self.capabilities.but(**learnt)))

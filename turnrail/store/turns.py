@@ -57,11 +57,8 @@ def to_cancel(tx: Tx) -> list[str]:
     return [turn for (turn,) in tx.all("SELECT id FROM turns WHERE status = 'running' AND cancel = 1")]
 
 
-def running(tx: Tx) -> list[tuple[str, str]]:
-    """Each running turn with its holder."""
-    return tx.all(
-        "SELECT turns.id, holder FROM turns JOIN sessions ON sessions.id = session WHERE status = 'running'"
-    )
+def running(tx: Tx) -> list[str]:
+    return [turn for (turn,) in tx.all("SELECT id FROM turns WHERE status = 'running'")]
 
 
 def find(tx: Tx, turn: str) -> TurnRow | None:

@@ -1,0 +1,54 @@
+"""Approvals in the shape of LangChain's human-in-the-loop middleware, which chat clients know."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from turnrail.core.calls import Approval
+from turnrail.core.errors import InputError
+from turnrail.graph.decisions import Answers
+
+
+def interrupt_value(pending: Sequence[Approval]) -> dict[str, Any]:
+    return {
+        "action_requests": [
+            {
+                "id": approval.id,
+                "name": approval.tool,
+                "args": approval.args,
+                "risk": approval.risk.value,
+                "description": " ".join(filter(None, (approval.reason, approval.warning, approval.problem))),
+            }
+            for approval in pending
+        ],
+        "review_configs": [
+            {"action_name": approval.tool, "allowed_decisions": ["approve", "edit", "reject"]}
+            for approval in pending
+        ],
+    }
+
+
+def read_resume(value: Any, asked: Sequence[Approval]) -> tuple[Answers, str | None]:
+    """The answers and their reason. Decisions go in the order asked, unless each names its `id`."""
+    decisions = value.get("decisions") if isinstance(value, Mapping) else None
+    if not isinstance(decisions, list) or not all(isinstance(each, Mapping) for each in decisions):
+        raise InputError('Resume with {"decisions": [{"type": "approve"}, ...]}.')
+    if all("id" in each for each in decisions):
+        ids = [str(each["id"]) for each in decisions]
+    elif len(decisions) == len(asked):
+        ids = [approval.id for approval in asked]
+    else:
+        raise InputError(f"Give {len(asked)} decisions in order, or name each one's id.")
+    tools = {approval.id: approval.tool for approval in asked}
+    answers = {id: _answer(each, tools.get(id)) for id, each in zip(ids, decisions, strict=True)}
+    return answers, "; ".join(str(each["message"]) for each in decisions if each.get("message")) or None
+
+
+def _answer(decision: Mapping[str, Any], tool: str | None) -> str | Mapping[str, Any]:
+    match decision:
+        case {"type": "approve" | "reject" as choice}:
+            return str(choice)
+        case {"type": "edit", "edited_action": {"args": dict(args), **rest}} if (
+            rest.get("name", tool) == tool
+        ):
+            return args
+    raise InputError("A decision is approve, reject, or edit with the same tool's args in edited_action.")

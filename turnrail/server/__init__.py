@@ -1,0 +1,25 @@
+"""The entry point that graphs.json names.
+
+`graph` serves the agent that TURNRAIL_AGENT names, or else the one in turnrail.toml. `serve(agent)` gives the
+graph of any agent, for a server configuration of your own.
+"""
+
+import os
+from collections.abc import Callable
+from typing import Any
+
+from turnrail.agent.agent import Agent
+from turnrail.agent.config import load_agent
+from turnrail.graph.build import MAX_STEPS, build_graph
+from turnrail.server.steps import ServedSteps
+from turnrail.server.thread import Conversation, ThreadValues
+
+
+def serve(agent: Agent | Callable[[], Agent]) -> Any:
+    """The 11-state graph with `messages` in and out. A function is called when the first turn needs it."""
+    steps = ServedSteps(agent if callable(agent) else lambda: agent)
+    built = build_graph(steps.step, ThreadValues, input_schema=Conversation)
+    return built.compile(name="turnrail").with_config(recursion_limit=MAX_STEPS)
+
+
+graph = serve(lambda: load_agent(os.environ.get("TURNRAIL_AGENT")))
