@@ -52,7 +52,9 @@ def _closed(schema: Any, pointer: str, bases: set[str]) -> Any:
     node = {key: value for key, value in schema.items() if key != "title"}
     for key in _NAMED_SCHEMAS:
         if isinstance(node.get(key), Mapping):
-            node[key] = {name: _closed(sub, f"{pointer}/{key}/{name}", bases) for name, sub in node[key].items()}
+            node[key] = {
+                name: _closed(sub, f"{pointer}/{key}/{name}", bases) for name, sub in node[key].items()
+            }
     for key in _NESTED_SCHEMAS + (() if "properties" in node else _ALTERNATIVES):
         if key in node:
             node[key] = _closed(node[key], f"{pointer}/{key}", bases)
@@ -76,7 +78,9 @@ def validator_of(spec: ToolSpec) -> "jsonschema_rs.Validator":
             validator = validator_for(spec.parameters, retriever=_refuse_retrieval, validate_formats=False)
         except (ValueError, ReferencingError) as error:  # type: ignore[misc]
             cause = str(error).splitlines()[0][:_MAX_PROBLEM_CHARS]
-            raise ConfigError(f"Tool {spec.name!r} has an invalid JSON Schema ({cause}); correct it.") from None
+            raise ConfigError(
+                f"Tool {spec.name!r} has an invalid JSON Schema ({cause}); correct it."
+            ) from None
         spec.memo["validator"] = validator
     return validator
 

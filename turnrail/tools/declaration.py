@@ -4,7 +4,7 @@ import inspect
 import re
 import sys
 from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import update_wrapper
 from itertools import islice
 from typing import Any, Literal, TypedDict, Unpack, overload
@@ -53,6 +53,8 @@ class Tool:
     """Raises for arguments that pass the schema and are wrong all the same."""
     function: Callable[..., Any] | None = field(default=None, repr=False)
     secrets: Sequence[str] = field(default=(), repr=False)
+    origin: str = ""
+    """Where it runs, if that is elsewhere, for errors to name."""
     bind_to: "Callable[[object], Tool] | None" = field(default=None, repr=False)
     """Set on a method, which becomes a tool once it has an instance."""
 
@@ -91,8 +93,7 @@ def tool(source: Any = None, /, **contract: Unpack[Contract]) -> Any:
     if source is None:
         return lambda function: tool(function, **contract)
     if isinstance(source, Tool):
-        spec = declare({**source.spec.model_dump(), **contract})
-        return Tool(spec, source.run, source.validate, source.function, source.secrets, source.bind_to)
+        return replace(source, spec=declare({**source.spec.model_dump(), **contract}))
     if (langchain := sys.modules.get("langchain_core.tools.base")) and isinstance(source, langchain.BaseTool):
         from turnrail.tools.langchain_tools import from_langchain
 
@@ -123,7 +124,9 @@ def declare(contract: Mapping[str, Any]) -> ToolSpec:
     except ValidationError as error:
         raise ConfigError(f"Tool {name!r} is declared wrongly: {type_problem(error)}.") from None
     if not (spec.timeout > 0 and spec.max_result_chars > 0 and spec.retries >= 0):
-        raise ConfigError(f"Tool {name!r} needs timeout and max_result_chars above 0, and retries of 0 or more.")
+        raise ConfigError(
+            f"Tool {name!r} needs timeout and max_result_chars above 0, and retries of 0 or more."
+        )
     if spec.url_argument is None:
         return spec
     if spec.url_argument not in spec.parameters["properties"]:

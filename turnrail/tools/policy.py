@@ -31,7 +31,9 @@ def default_policy(call: Call, spec: ToolSpec, exposure: Exposure) -> Ruling:
         if spec.url_argument and not exposure.url_given:
             reasons.append("neither the user nor a search result gave this URL")
         if spec.network and exposure.private:
-            reasons.append("it uses the network while private results and untrusted content are in the prompt")
+            reasons.append(
+                "it uses the network while private results and untrusted content are in the prompt"
+            )
     if not reasons:
         return Ruling(permission=_RUN)
     return Ruling(permission=_ASK, reason=f"{spec.name} needs approval: {'; '.join(reasons)}.")

@@ -77,7 +77,9 @@ def _redacted(
         return redactor.value(item, personal=False)
 
     evidence = tuple(
-        e.but(text=clean(e.text), location=clean(e.location), data=clean(e.data)) if whole or e.untrusted else e
+        e.but(text=clean(e.text), location=clean(e.location), data=clean(e.data))
+        if whole or e.untrusted
+        else e
         for e in evidence
     )
     if not whole:

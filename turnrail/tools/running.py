@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from turnrail.core.calls import Call, CallStatus, Effect, Envelope, ToolSpec, Trust
+from turnrail.core.calls import Call, CallStatus, Effect, Envelope, Trust
 from turnrail.core.cancellation import Cancellation
 from turnrail.core.errors import Fault
 from turnrail.core.redaction import Redactor
@@ -43,7 +43,7 @@ async def run_tool(tool: Tool, call: Call, context: ToolContext, secrets: Sequen
             return Envelope.of(call, CallStatus.UNKNOWN, error=error, changed_world=True)
         return Envelope.of(call, CallStatus.CANCELLED, error="The turn was cancelled while the call ran.")
     if errors:
-        return _failure(call, spec, errors, secrets)
+        return _failure(call, tool, errors, secrets)
     try:
         return await envelope_of(call, spec, returned, secrets)
     except Exception as error:  # Serialising runs the host's own code.
@@ -90,10 +90,15 @@ async def _attempt(tool: Tool, call: Call, context: ToolContext) -> tuple[Any, B
             await asyncio.wait((task,), timeout=_GRACE)
 
 
-def _failure(call: Call, spec: ToolSpec, errors: list[BaseException], secrets: Sequence[str]) -> Envelope:
-    error, status = errors[-1], CallStatus.FAILED
+def _failure(call: Call, tool: Tool, errors: list[BaseException], secrets: Sequence[str]) -> Envelope:
+    spec, error, status = tool.spec, errors[-1], CallStatus.FAILED
     if isinstance(error, _Overdue):
-        status, message = CallStatus.TIMED_OUT, f"{spec.name} did not answer within {spec.timeout:g} s."
+        status, message = (
+            CallStatus.TIMED_OUT,
+            f"{tool.origin or spec.name} did not answer within {spec.timeout:g} s.",
+        )
+    elif isinstance(error, UnusableResult):
+        message = f"The call ran, but its result {error}"
     elif isinstance(error, ToolError | OutcomeUnknown):
         message = str(error)
     else:
@@ -109,7 +114,8 @@ def _failure(call: Call, spec: ToolSpec, errors: list[BaseException], secrets: S
         # An error can quote the other side as well as a result can.
         untrusted=spec.trust is Trust.UNTRUSTED and not isinstance(error, _Overdue),
         private=spec.private and not isinstance(error, _Overdue),
-        changed_world=spec.effect is not Effect.READ_ONLY and not all(isinstance(e, ToolError) for e in errors),
+        changed_world=spec.effect is not Effect.READ_ONLY
+        and not all(isinstance(e, ToolError) for e in errors),
     )
 
 
@@ -121,7 +127,9 @@ def _in_doubt(error: BaseException) -> bool:
     link: BaseException | None = error
     while link is not None and link not in chain:
         chain.append(link)
-        link = link.exceptions[0] if isinstance(link, BaseExceptionGroup) else link.__cause__ or link.__context__
+        link = (
+            link.exceptions[0] if isinstance(link, BaseExceptionGroup) else link.__cause__ or link.__context__
+        )
     if any(isinstance(cause, ConnectionRefusedError) for cause in chain):
         return False
     return any(

@@ -94,7 +94,9 @@ class Signature:
         values = self._model.model_validate_json(orjson.dumps(args)).__dict__
         return {p.name: values[f"p{index}"] for index, p in enumerate(self._open)}
 
-    def bind(self, function: Callable[..., Any], args: Mapping[str, Any], context: ToolContext) -> partial[Any]:
+    def bind(
+        self, function: Callable[..., Any], args: Mapping[str, Any], context: ToolContext
+    ) -> partial[Any]:
         keywords = self.typed(args) | dict.fromkeys(self._context, context)
         positional = [keywords.pop(name) for name in self._positional if name in keywords]
         return partial(function, *positional, **keywords)

@@ -1,0 +1,1 @@
+"""Tools on Model Context Protocol servers."""
