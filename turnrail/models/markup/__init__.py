@@ -1,0 +1,1 @@
+"""Tool calls and reasoning that a model writes as text."""
