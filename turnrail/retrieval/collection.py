@@ -25,10 +25,15 @@ class Collection:
         self.index = Index(folder)
         self._settings = settings
         self._vectors: Vectors | None = None
-        if settings.mode.embeds:
+        # Imported here, so that the lexical modes never pay for Chroma.
+        if settings.chroma:
+            from turnrail.retrieval import shared
+
+            self._vectors = shared.SharedVectors(self.index, settings)
+        elif settings.mode.embeds:
             from turnrail.retrieval import vectors
 
-            self._vectors = vectors.open_vectors(self.index, settings)
+            self._vectors = vectors.Vectors(self.index, settings)
 
     def ready(self, progress: Progress) -> Snapshot:
         """The latest state, with a vector for every chunk if the mode needs them."""

@@ -9,6 +9,7 @@ from turnrail.retrieval.chunks import well_formed
 from turnrail.retrieval.fusion import diversify, fuse, rescore
 from turnrail.retrieval.ranking import Meaning, Scored, rank_by_meaning, rank_lexically
 from turnrail.retrieval.results import Hit
+from turnrail.retrieval.segment import Array
 from turnrail.retrieval.settings import Settings
 from turnrail.retrieval.snapshot import Snapshot
 from turnrail.retrieval.terms import Query, parse_query
@@ -24,6 +25,10 @@ class Search:
     groups: frozenset[str]
     tags: frozenset[str]
     interpret: Callable[["Search", str], Meaning] | None
+
+    @property
+    def visible(self) -> Array | None:
+        return self.snapshot.visible(self.groups, self.tags)
 
     def hits(self, texts: Sequence[str], limit: int) -> list[Hit]:
         queries = _queries(texts)
@@ -46,7 +51,7 @@ class Search:
         snapshot, mode = self.snapshot, self.settings.mode
         if not snapshot.size:
             return []
-        visible = snapshot.visible(self.groups, self.tags)
+        visible = self.visible
         count = max(2 * limit, _RERANKED if self.settings.reranker else 0)
         if self.interpret is None:
             return rank_lexically(snapshot, mode, query, visible, count)

@@ -85,11 +85,19 @@ class Segment:
         self._offsets = map_array(folder / "offsets.npy").data
         self._vectors: dict[str, Array] = {}
 
-    def vectors(self, embedder: str) -> Array | None:
-        """One for each row. They are added by the first process that searches in an embedding mode."""
-        if embedder not in self._vectors and self.addition("vectors", embedder).exists():
+    def has_vectors(self, embedder: str) -> bool:
+        return embedder in self._vectors or self.addition("vectors", embedder).exists()
+
+    def vectors(self, embedder: str) -> Array:
+        if embedder not in self._vectors:
             self._vectors[embedder] = map_array(self.addition("vectors", embedder))
-        return self._vectors.get(embedder)
+        return self._vectors[embedder]
+
+    def add_vectors(self, embedder: str, vectors: Array) -> None:
+        """One for each row. The first process that uses the segment in an embedding mode adds them."""
+        path = self.addition("vectors", embedder)
+        save_array(path.with_suffix(".new"), vectors)
+        path.with_suffix(".new").replace(path)
 
     def addition(self, kind: str, embedder: str) -> Path:
         # Named for the embedder, so that what a killed writer left is never taken for another's.

@@ -29,6 +29,10 @@ class Snapshot:
         return {document.name: document for document in self.manifest.documents}
 
     @cached_property
+    def versions(self) -> dict[str, Document]:
+        return {document.version: document for document in self.manifest.documents}
+
+    @cached_property
     def postings(self) -> Postings:
         return Postings(list(zip(self._starts, self._parts, strict=True)), self._owners >= 0)
 
