@@ -1,8 +1,13 @@
 """Options that commands share, and the agent and store that they name."""
 
+import getpass
+import shlex
+import shutil
+import sys
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, redirect_stdout
 from functools import wraps
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -17,19 +22,21 @@ Flags = dict[str, Any]
 Command = Callable[..., None]
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+by_option = click.option("--by", metavar="NAME", help="Who decides, for the record.  [default: your login]")
 
-# By the keyword of `load_agent`.
-_FLAGS: dict[str, tuple[str, dict[str, Any]]] = {
-    "spec": ("--agent", {"metavar": "MODULE:ATTR", "help": "Your own Agent, as module:attr or path.py:attr."}),
-    "config": ("--config", {"metavar": "FILE", "help": "Settings file.  [default: turnrail.toml, if there]"}),
-    "store": ("--store", {"metavar": "FILE|URL", "help": "SQLite file or PostgreSQL URL.  [default: turnrail.db]"}),
-    "docs": ("--docs", {"metavar": "PATH", "multiple": True, "help": "File or folder to answer from; repeatable."}),
-    "index": ("--index", {"metavar": "FOLDER", "help": "Index to answer from, as `ingest` writes it."}),
-    "model": ("--model", {"metavar": "NAME", "help": "An endpoint's model, or local:ID.  [default: embedded]"}),
-    "base_url": ("--base-url", {"metavar": "URL", "help": "OpenAI-compatible endpoint; key in TURNRAIL_API_KEY."}),
-    "instructions": ("--instructions", {"metavar": "TEXT", "help": "What the agent is for."}),
-    "tools": ("--tool", {"metavar": "NAME", "multiple": True, "help": "Built-in tool to turn on; repeatable."}),
-}  # fmt: skip
+# By the keyword of `load_agent`: the flag, its value and its help.
+_FLAGS = {
+    "spec": ("--agent", "MODULE:ATTR", "Your own Agent, as module:attr or path.py:attr."),
+    "config": ("--config", "FILE", "Settings file.  [default: turnrail.toml, if there]"),
+    "store": ("--store", "FILE|URL", "SQLite file or PostgreSQL URL.  [default: turnrail.db]"),
+    "docs": ("--docs", "PATH", "File or folder to answer from; repeatable."),
+    "index": ("--index", "FOLDER", "Index to answer from, as `ingest` writes it."),
+    "model": ("--model", "NAME", "An endpoint's model, or local:ID.  [default: the embedded model]"),
+    "base_url": ("--base-url", "URL", "OpenAI-compatible endpoint; its key goes in TURNRAIL_API_KEY."),
+    "instructions": ("--instructions", "TEXT", "What the agent is for."),
+    "tools": ("--tool", "NAME", "Built-in tool to turn on; repeatable."),
+}
+_REPEATABLE = ("docs", "tools")
 
 
 def _flag_options(*names: str) -> Callable[[Command], Command]:
@@ -41,11 +48,26 @@ def _flag_options(*names: str) -> Callable[[Command], Command]:
 
         decorated: Command = with_flags
         for name in reversed(names):
-            flag, settings = _FLAGS[name]
-            decorated = click.option(flag, name, **settings)(decorated)
+            flag, value, text = _FLAGS[name]
+            option = click.option(flag, name, metavar=value, help=text, multiple=name in _REPEATABLE)
+            decorated = option(decorated)
         return decorated
 
     return decorate
+
+
+def turn_options(command: Command) -> Command:
+    """Passes `session`, `user`, `groups` and `locale`, as a turn takes them."""
+    for option in (
+        click.option("--locale", metavar="CODE", help="Language of the prompts, such as zh."),
+        click.option(
+            "--group", "groups", metavar="NAME", multiple=True, help="The user's access group; repeatable."
+        ),
+        click.option("--user", metavar="ID", help="Who is asking. A session belongs to one user."),
+        click.option("--session", metavar="ID", help="Session to go on with.  [default: a new one]"),
+    ):
+        command = option(command)
+    return command
 
 
 agent_options = _flag_options(*_FLAGS)
@@ -55,22 +77,44 @@ store_options = _flag_options("spec", "config", "store")
 """Passes `flags`, for `open_store`."""
 
 
-def flag_words(flags: Flags) -> list[str]:
-    """The command-line words that give these flags again."""
-    return [
+def command_line(*words: str, flags: Flags) -> str:
+    """A command to paste into a shell, on the same agent as these flags."""
+    given = (
         word
         for name, value in flags.items()
-        for each in (value if isinstance(value, tuple) else (value,))
+        for each in (value if name in _REPEATABLE else (value,))
         for word in (_FLAGS[name][0], each)
-    ]
+    )
+    return shlex.join([*_program(), *words, *given])
+
+
+def _program() -> list[str]:
+    """`turnrail` is not on the path of someone who ran it out of a virtual environment."""
+    if shutil.which("turnrail"):
+        return ["turnrail"]
+    return [sys.argv[0]] if Path(sys.argv[0]).stem == "turnrail" else [sys.executable, "-m", "turnrail"]
+
+
+def current_user() -> str | None:
+    """Who decides, unless --by says."""
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):  # A container's user often has no name.
+        return None
 
 
 @contextmanager
-def open_agent(flags: Flags) -> Iterator["Agent"]:
-    """The agent, closed afterwards. It starts with its first turn."""
+def open_agent(flags: Flags, *, create: bool = True) -> Iterator["Agent"]:
+    """The agent, closed afterwards. It starts with its first turn. `create=False` needs its store to exist."""
     from turnrail.agent.config import load_agent
+    from turnrail.store import Store
 
-    with closing(load_agent(**flags)) as agent:
+    with redirect_stdout(sys.stderr):  # What the user's module prints is no result.
+        agent = load_agent(**flags)
+    if not create:
+        with closing(Store(agent.store.url, create=False)) as store:
+            store.open()
+    with closing(agent):
         yield agent
 
 
@@ -80,5 +124,7 @@ def open_store(flags: Flags) -> Iterator["Store"]:
     from turnrail.agent.config import store_url
     from turnrail.store import Store
 
-    with closing(Store(store_url(**flags), create=False)) as store:
+    with redirect_stdout(sys.stderr):
+        url = store_url(**flags)
+    with closing(Store(url, create=False)) as store:
         yield store

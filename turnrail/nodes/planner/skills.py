@@ -44,10 +44,7 @@ def _skills_of(entry: object) -> Iterator[Skill]:
     if not isinstance(entry, str | os.PathLike):
         raise ConfigError(f"skills= takes Skill objects and paths, not a {type(entry).__name__}.")
     path = Path(entry).expanduser()
-    if path.is_file():
-        files = [path]
-    else:
-        files = [*path.glob(_FILE)] or sorted(path.glob(f"*/{_FILE}"))
+    files = [path] if path.is_file() else [*path.glob(_FILE)] or sorted(path.glob(f"*/{_FILE}"))
     if not files:
         raise ConfigError(f"No {_FILE} is in {path} or the folders directly under it; check the path.")
     yield from map(_read, files)

@@ -1,0 +1,1 @@
+"""Turnrail beside five other agent frameworks, on one loopback server."""
