@@ -47,6 +47,8 @@ class Prompt(Record):
     """The numbers of the evidence that survived the budget."""
     tokens: int = 0
     """The estimated size, history and tools included."""
+    token_scale: float = 1.0
+    """The correction that `tokens` already includes."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -53,6 +53,7 @@ async def assemble(prompts: Prompts, setup: Setup, session: Session, turn: TurnS
         max_tokens=_reply_tokens(turn, tokens),
         shown=tuple(sorted({piece.number for piece in layout.pieces if piece.number and piece.text})),
         tokens=tokens,
+        token_scale=capabilities.token_scale,
     )
 
 
