@@ -146,7 +146,7 @@ class Agent:
         return aevents(partial(carrying.resume, self._runtime, turn, decisions, by, reason))
 
     def cancel(self, turn: str) -> Turn:
-        """Stop a turn, named by its id or its session's, in whatever process it runs. Gives it as it ended."""
+        """Stop a turn, named by its id or its session's, in any process. Gives it as it ended."""
         return wait(self.acancel(turn))
 
     async def acancel(self, turn: str) -> Turn:

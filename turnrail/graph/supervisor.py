@@ -13,7 +13,7 @@ _SERVING = ("ready", "running")
 _DRAIN_SECONDS = 30.0
 _REMEDIES = {
     "runtime": "The embedded model needs the xllamacpp package; install it, or name an endpoint.",
-    "endpoint": "The model has no endpoint; give Model(name, base_url=...), or --base-url on the command line.",
+    "endpoint": "The model has no endpoint; give Model(name, base_url=...), or --base-url.",
 }
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeVar
 
 from pydantic import BaseModel
 
@@ -13,7 +13,6 @@ from turnrail.core.setup import Setup
 from turnrail.core.sources import KnowledgeSource, MemorySource
 from turnrail.core.states import Trigger
 from turnrail.core.turn import TurnState
-from turnrail.nodes.planner.router import Router
 from turnrail.prompts.library import Prompts
 from turnrail.store.hold import Hold
 from turnrail.tools.broker import Broker
@@ -21,6 +20,9 @@ from turnrail.tools.declaration import Tool
 from turnrail.tools.executor import Executor
 from turnrail.tools.policy import Policy, default_policy
 from turnrail.trace.tape import Tape
+
+if TYPE_CHECKING:
+    from turnrail.nodes.planner.router import Router
 
 T = TypeVar("T")
 
@@ -45,7 +47,7 @@ class Parts:
     policy: Policy = default_policy
     knowledge: KnowledgeSource | None = None
     memory: MemorySource | None = None
-    router: Router | None = None
+    router: "Router | None" = None
     judge: ChatModel | None = None
 
 

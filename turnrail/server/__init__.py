@@ -4,6 +4,7 @@
 graph of any agent, for a server configuration of your own.
 """
 
+import json
 import os
 from collections.abc import Callable
 from typing import Any
@@ -22,4 +23,10 @@ def serve(agent: Agent | Callable[[], Agent]) -> Any:
     return built.compile(name="turnrail").with_config(recursion_limit=MAX_STEPS)
 
 
-graph = serve(lambda: load_agent(os.environ.get("TURNRAIL_AGENT")))
+def _configured_agent() -> Agent:
+    # `turnrail studio` passes its flags on in TURNRAIL_AGENT_OPTIONS.
+    flags = json.loads(os.environ.get("TURNRAIL_AGENT_OPTIONS", "{}"))
+    return load_agent(**{"spec": os.environ.get("TURNRAIL_AGENT")} | flags)
+
+
+graph = serve(_configured_agent)

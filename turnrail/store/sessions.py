@@ -34,7 +34,8 @@ _COLUMNS = "id, nullif(owner, ''), length, open_turn, holder, updated_at"
 def claim(tx: Tx, session: str, user: str | None, turn: str, holder: str) -> Head | SessionRow:
     """Open a turn in the session, creating it if need be. Gives the session's row when it is taken."""
     head = tx.one(
-        "INSERT INTO sessions (id, owner, first_turn, open_turn, holder, updated_at) VALUES (?, ?, ?, ?, ?, ?) "
+        "INSERT INTO sessions (id, owner, first_turn, open_turn, holder, updated_at) "
+        "VALUES (?, ?, ?, ?, ?, ?) "
         "ON CONFLICT (id) DO UPDATE SET open_turn = excluded.open_turn, holder = excluded.holder "
         "WHERE sessions.open_turn IS NULL AND sessions.owner = excluded.owner RETURNING first_turn, length",
         session, user or "", turn, turn, holder, time.time(),

@@ -23,7 +23,7 @@ class Difference(Record):
     def of(cls, step: int, state: State, what: str, recorded: Any, replayed: Any) -> "Difference":
         """Long values are cut down to where they first differ."""
         texts = [each if isinstance(each, str) else to_json(each).decode() for each in (recorded, replayed)]
-        parting = len(os.path.commonprefix(texts))
+        parting = len(os.path.commonprefix(texts))  # noqa: RUF071 (these are not paths)
         start, end = max(0, parting - _CONTEXT), parting + 2 * _CONTEXT
         then, now = (f"{'…' * bool(start)}{text[start:end]}{'…' * (end < len(text))}" for text in texts)
         return cls(step=step, state=state, what=what, recorded=then, replayed=now)

@@ -1,0 +1,116 @@
+"""Cancelling, dead workers and shutdown."""
+
+import asyncio
+import json
+from contextlib import aclosing
+
+import pytest
+
+from tests.desk import REFUND, approve_all
+from turnrail import AlreadyDecided, Model, SessionBusy, replay
+from turnrail.core.errors import HoldLost
+from turnrail.store import sessions
+from turnrail.testing import ScriptedModel, ScriptedServer, call
+
+
+def test_a_cancel_midway_through_a_draft_leaves_it_in_the_trace_only(desk):
+    agent = desk.agent(model=ScriptedModel("abc " * 500, "Hello.", chunk_size=4, delay=0.02))
+    for count, event in enumerate(
+        each for each in agent.stream("Talk.", session="s") if each.type == "draft"
+    ):
+        if count == 2:
+            turn = agent.cancel(event.turn_id)
+    assert (turn.outcome, turn.answer) == ("stopped", None)
+    assert "abc abc abc" in turn.trace.model_dump_json()
+    agent.run("Hi", session="s")
+    assert not desk.model.requests[-1].history
+
+
+def test_leaving_a_stream_cancels_its_turn(desk):
+    agent = desk.agent(model=ScriptedModel("abc " * 500, "Hello.", chunk_size=4, delay=0.02))
+    for event in agent.stream("Talk.", session="s"):
+        if event.type == "draft":
+            break
+    assert agent.turn(event.turn_id).outcome == "stopped"
+    assert agent.run("Hi", session="s").outcome == "committed"
+
+
+async def test_cancelling_the_callers_task_cancels_the_turn(desk):
+    agent = desk.agent(call("linger"), call("linger"), "Hello.")
+    with pytest.raises(TimeoutError):
+        async with asyncio.timeout(None) as scope:
+            running = asyncio.create_task(asyncio.to_thread(desk.wait_for, "lingering"))
+            running.add_done_callback(lambda _: scope.reschedule(0))
+            await agent.arun("Wait.", session="s")
+    async with aclosing(agent.astream("Wait.", session="s")) as events:
+        async for event in events:
+            if event.state == "execute_tools":
+                break
+    assert (await agent.arun("Hi", session="s")).outcome == "committed"
+
+
+def test_cancelling_a_paused_turn_closes_its_approval(desk):
+    agent = desk.agent(REFUND)
+    paused = agent.run("Go.", session="s")
+    turn = desk.agent().cancel("s")
+    assert (turn.outcome, [each.status for each in turn.calls]) == ("stopped", ["cancelled"])
+    with pytest.raises(AlreadyDecided):
+        approve_all(agent, paused)
+    assert (agent.approvals(), desk.effects) == ([], [])
+
+
+def test_after_a_write_and_a_stop_a_strict_server_is_told_what_ran(desk):
+    with ScriptedServer([call("tag", order_id="A-17"), call("linger")], "Hello.") as server:
+        agent = desk.agent(model=Model("m", base_url=server.url))
+        for event in agent.stream("Tag it.", session="s"):
+            if event.state == "execute_tools":
+                desk.wait_for("lingering")
+                turn = agent.cancel("s")
+        assert (turn.outcome, [each.status for each in turn.calls]) == (
+            "interrupted_committed",
+            ["ok", "cancelled"],
+        )
+        assert agent.run("Hi", session="s").outcome == "committed"
+        assert "tagged" in json.dumps(server.requests[-1]["messages"])
+
+
+def test_a_cancel_reaches_another_process(desk):
+    holder = desk.spawn("linger", "s")
+    desk.wait_for("lingering")
+    assert desk.agent().cancel("s").outcome == json.loads(holder.stdout.read()) == "stopped"
+
+
+def test_a_live_holder_makes_the_session_busy_and_a_dead_one_does_not(desk):
+    holder, agent = desk.spawn("linger", "s"), desk.agent("Hello.")
+    desk.wait_for("lingering")
+    with pytest.raises(SessionBusy):
+        agent.run("Hi", session="s")
+    assert agent.recover() == []
+    dead = agent.store.read(sessions.get, "s").open_turn
+    holder.kill()
+    holder.wait()
+    assert agent.run("Hi", session="s").outcome == "committed"
+    assert (agent.turn(dead).outcome, agent.turn(dead).error.code) == ("failed", "worker_died")
+    assert replay(agent.turn(dead)).matches
+
+
+def test_a_worker_that_lost_its_hold_starts_no_effect_and_writes_nothing(desk):
+    def usurp(request):
+        agent.store.write(lambda tx: tx.run("UPDATE sessions SET holder = 'other.1'"))
+        return call("tag", order_id="A-17")
+
+    agent = desk.agent(usurp)
+    with pytest.raises(HoldLost):
+        agent.run("Tag it.", session="s")
+    assert (desk.effects, agent.store.read(sessions.get, "s").length) == ([], 0)
+
+
+async def test_closing_drains_running_turns(desk):
+    agent = desk.agent(model=ScriptedModel("Hello there, friend.", chunk_size=4, delay=0.05))
+    assert agent.lifecycle == "not_initialized"
+    events = agent.astream("Hi")
+    await anext(events)
+    assert agent.lifecycle == "running"
+    await agent.aclose()
+    assert [event async for event in events][-1].turn.outcome == "committed"
+    assert agent.lifecycle == "not_initialized"
