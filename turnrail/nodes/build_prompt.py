@@ -27,8 +27,8 @@ async def with_prompt(run: Run, turn: TurnState) -> TurnState:
                 return await parts.model.count_tokens(await resolve(run, turn, prompt))
 
             tokens = await run.fetch(run.tape.key("token_count"), int, count)
-            if tokens > prompt.tokens:
-                turn = turn.knowing(token_scale=known.token_scale * tokens / prompt.tokens)
+            if tokens > prompt.tokens * known.token_scale:
+                turn = turn.knowing(token_scale=tokens / prompt.tokens)
                 prompt = await _assemble(run, turn)
         span.set(tokens=prompt.tokens, history=prompt.history, evidence=len(prompt.shown))
     return turn.but(prompt=prompt)
