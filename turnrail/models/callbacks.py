@@ -1,5 +1,6 @@
 """Shows each call to LangChain's callback handlers, when there are any."""
 
+import os
 from collections.abc import Awaitable, Callable, Sequence
 from typing import Any
 
@@ -25,7 +26,7 @@ def is_watched() -> bool:
         if not type(handler).__module__.startswith("langgraph."):
             return True
     for variable, _, _, switch in context._configure_hooks:
-        if variable.get() is not None or switch:
+        if variable.get() is not None or (switch and os.environ.get(switch)):
             return True
     return bool(get_debug() or context._tracing_v2_is_enabled())
 

@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+import json
 import re
 from collections.abc import Mapping, Sequence
 from enum import IntFlag, auto
@@ -100,8 +101,6 @@ def _json(value: Any) -> bytes:
         return dumps(value)
     except TypeError:
         # A lone surrogate, as a wrongly decoded command line gives, has no UTF-8 form.
-        import json
-
         return json.dumps(value, ensure_ascii=False).encode(errors="replace")
 
 

@@ -28,12 +28,9 @@ _HEALTH_SECONDS = 10
 _CLOSING_SECONDS = 0.25
 _MAX_DOCUMENT_BYTES = 8 << 20
 _WINDOW_FIELDS = ("max_model_len", "context_length", "context_window", "max_context_length")
-
-# Waking for each token costs far more than parsing it. Once a reply has streamed for a while, the socket
-# rests between reads for this share of the time so far, which also bounds how much later the reply ends.
 _REST_SHARE = 0.1
-_MIN_REST = 0.005
-_MAX_REST = 0.04
+_MIN_REST = 0.001
+_MAX_REST = 0.05
 
 
 class Endpoint:
@@ -48,13 +45,14 @@ class Endpoint:
         direct = is_loopback(address.host) or urllib.request.proxy_bypass(address.host)
         self._proxy = None if direct else urllib.request.getproxies().get(scheme)
         self._connections = Connections(httpx2.create_ssl_context() if scheme == "https" else None)
-        self._completions: tuple[URL, dict[str, str]] | None = None
+        self._fixed_target: tuple[URL, dict[str, str]] | None = None
 
     async def close(self) -> None:
         await self._connections.close()
 
     async def check(self) -> int | None:
         """Raises unless the server answers and takes the key. Returns the model's window, if it is listed."""
+        await self._completions()
         url, headers = await self._target("/models")
         if self._address.api_version:
             url = url.with_path(
@@ -73,9 +71,7 @@ class Endpoint:
         )
 
     async def stream(self, body: bytes, reader: ReplyReader) -> None:
-        url, headers = self._completions or await self._target("/chat/completions")
-        if not callable(self._address.key):
-            self._completions = url, headers
+        url, headers = await self._completions()
         session = await self._connections.session()
         parser = EventParser(reader)
         answered = False
@@ -109,24 +105,25 @@ class Endpoint:
             if parser.done:
                 # The end of the body frees the connection for reuse, but is not worth a long wait.
                 silence.reschedule(min(now + _CLOSING_SECONDS, silence.when() or now))
-                continue
-            if not alive:
-                continue
-            if now - armed > self._timeout / 50:
-                silence.reschedule(now + self._timeout)
-                armed = now
-            began = began or (now if parser.began else 0.0)
-            rest = min(_MAX_REST, (now - began) * _REST_SHARE, self._timeout / 10) if began else 0
-            if rest >= _MIN_REST and response.connection and (transport := response.connection.transport):
-                transport.pause_reading()
-                await asyncio.sleep(rest)
-                transport.resume_reading()
+            elif alive:
+                if now - armed > self._timeout / 50:
+                    silence.reschedule(now + self._timeout)
+                    armed = now
+                if began and not parser.finishing:
+                    await _rest(response, now - began, parser.events)
+                elif parser.began:
+                    began = now
+
+    async def _completions(self) -> tuple[URL, dict[str, str]]:
+        target = self._fixed_target or await self._target("/chat/completions")
+        if not callable(self._address.key):
+            self._fixed_target = target
+        return target
 
     async def _target(self, path: str) -> tuple[URL, dict[str, str]]:
-        target = self.chat.target(self._address, path, self._name)
         try:
             # The SDK reads files on its first request, and a key provider may call out for a token.
-            url, headers = await asyncio.to_thread(asyncio.run, target)
+            url, headers = await asyncio.to_thread(lambda: asyncio.run(self.chat.target(self._address, path)))
         except Exception as error:
             raise Failure(UNAUTHORIZED, f"its key could not be made: {error!r}") from error
         return URL(url, encoded=True), headers
@@ -158,6 +155,19 @@ class Endpoint:
         failure = from_exception(error)
         failure.__cause__ = error
         return failure
+
+
+async def _rest(response: aiohttp.ClientResponse, elapsed: float, events: int) -> None:
+    """Let events gather in the socket, because waking for each costs far more than parsing it.
+
+    The rest is a share of the reply's time so far, which bounds how much later the reply ends.
+    """
+    rest = min(max(elapsed * _REST_SHARE, _MIN_REST), _MAX_REST)
+    transport = response.connection and response.connection.transport
+    if transport and rest * events > 2 * elapsed:
+        transport.pause_reading()
+        await asyncio.sleep(rest)
+        transport.resume_reading()
 
 
 async def _document(response: aiohttp.ClientResponse) -> bytes:

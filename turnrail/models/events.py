@@ -20,6 +20,7 @@ class EventParser:
 
     def __init__(self, reader: ReplyReader) -> None:
         self.done = False
+        self.events = 0
         self._reader = reader
         self._rest: list[bytes] = []
         self._stray: list[bytes] = []
@@ -30,6 +31,10 @@ class EventParser:
         self._field = ""
         self._half = ""
         self._has_halves = False
+
+    @property
+    def finishing(self) -> bool:
+        return bool(self._reader.finish_reason)
 
     def feed(self, data: bytes) -> bool:
         """Whether the read brought more than a keep-alive."""
@@ -68,7 +73,7 @@ class EventParser:
                 )
             self.feed(b"data: %b\ndata: [DONE]\n" % document)
         if not self._reader.finish_reason:
-            if not self.began:
+            if not self.began and (self.done or not self.events):
                 raise Failure(
                     CONTEXT_OVERFLOW, "the stream was empty, as some servers' is when the prompt is too long"
                 )
@@ -77,8 +82,11 @@ class EventParser:
 
     def _lines(self, lines: bytes) -> bool:
         alive = False
-        # A run of events is parsed as one JSON list. A raw newline cannot be inside a JSON string.
-        for line in lines.replace(_SEAM, b"},{").split(b"\n"):
+        # A run of events is parsed as one JSON list. No JSON string holds a raw newline, but a comment
+        # may end like an event.
+        if not lines.startswith(b":") and b"\n:" not in lines:
+            lines = lines.replace(_SEAM, b"},{")
+        for line in lines.split(b"\n"):
             if line.startswith(b"data:"):
                 if payload := line[5:].strip():
                     self._data(payload)
@@ -110,8 +118,9 @@ class EventParser:
         if payload == b"[DONE]":
             self.done = True
             return
-        text = self._text
-        for event in self._load(payload):
+        text, events = self._text, self._load(payload)
+        self.events += len(events)
+        for event in events:
             try:
                 choice = event["choices"][0]
                 delta = choice["delta"]

@@ -105,7 +105,7 @@ class Habits:
 
     def observe(self, request: ModelRequest, sent: Wording, reply: Reply) -> str | None:
         """Learn from a reply, and note an option that was ignored. Raises if the server cut the prompt."""
-        if reply.usage.input_tokens and request.prompt.tokens >= _MIN_SAMPLE_TOKENS:
+        if reply.usage.input_tokens >= _MIN_SAMPLE_TOKENS:
             self._compare_sizes(request, reply.usage.input_tokens)
         if reply.truncated or reply.broken_markup is not None:
             return None
@@ -129,7 +129,7 @@ class Habits:
         return {"response_format": {"type": self._format}} if self._format else {}
 
     def _size(self, request: ModelRequest) -> int:
-        return int((request.prompt.tokens or estimate_request(request)) * self._capabilities.token_scale)
+        return int(estimate_request(request) * self._capabilities.token_scale)
 
     def _reply_limit(self, request: ModelRequest) -> int | None:
         limit = request.prompt.max_tokens or self._capabilities.max_output_tokens
@@ -186,7 +186,7 @@ class Habits:
         return f"history rewritten: {str(wanted.name).lower()}"
 
     def _compare_sizes(self, request: ModelRequest, reported: int) -> None:
-        known, estimate = self._capabilities, request.prompt.tokens
+        known, estimate = self._capabilities, max(1, estimate_request(request))
         ratio = reported / estimate
         if ratio < 0.75 * known.token_scale and _MIN_CUT_WINDOW <= reported < fewest_tokens(request):
             # The server never said so, and may be given a larger window, so this guess lapses.

@@ -24,7 +24,6 @@ class ReplyReader:
         self.fragments = Fragments()
         self.finish_reason = ""
         self.input_tokens = self.output_tokens = 0
-        self._request = request
         self._listener = listener
         self._reasoning: list[str] = []
         self._field: str | None = None
@@ -77,8 +76,7 @@ class ReplyReader:
         if not native:
             return [Call(id=new_id(), tool=name, args=args) for name, args in self.scanner.calls]
         # Calls in the text are then left out: a server that parses them may leave their markup in as well.
-        # Some servers number the calls of every reply from zero, and ids must differ across a turn.
-        taken = {"", *(call.id for message in self._request.prompt.messages for call in message.calls)}
+        taken = {""}
         calls = []
         for each in native:
             calls.append(_parsed(each, new_id() if each.id in taken else each.id))

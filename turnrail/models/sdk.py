@@ -18,10 +18,10 @@ _ACCOUNT_HEADERS = ("openai-organization", "openai-project")
 class _Addressing:
     root_async_client: Any
 
-    async def target(self, address: Address, path: str, model: str) -> tuple[str, dict[str, str]]:
+    async def target(self, address: Address, path: str) -> tuple[str, dict[str, str]]:
         """The URL and headers that the SDK would send, less what it adds from the environment for OpenAI."""
         client = self.root_async_client
-        options = FinalRequestOptions.construct(method="post", url=path, json_data={"model": model})
+        options = FinalRequestOptions.construct(method="post", url=path)
         request = client._build_request(await client._prepare_options(options))
         kept = _KEPT_HEADERS if address.key else ("user-agent",)
         if address.is_openai:
@@ -50,7 +50,10 @@ def build_chat(name: str, address: Address) -> EndpointChat | AzureEndpointChat:
         return EndpointChat(base_url=address.url, api_key=address.key or _NO_KEY, **common)  # type: ignore[arg-type]
     common |= {"api_key": None, "azure_ad_token": None, "base_url": None}
     common["azure_ad_token_provider" if callable(address.key) else "api_key"] = address.key or _NO_KEY
-    endpoint = address.url.partition("/openai/")[0].removesuffix("/openai")
+    endpoint, _, deployment = address.url.removesuffix("/openai").partition("/openai/deployments/")
     return AzureEndpointChat(
-        azure_endpoint=endpoint, azure_deployment=name, api_version=address.api_version, **common
+        azure_endpoint=endpoint,
+        azure_deployment=deployment or name,
+        api_version=address.api_version,
+        **common,
     )

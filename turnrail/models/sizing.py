@@ -6,6 +6,7 @@ import orjson
 
 from turnrail.core.messages import Message, ModelRequest
 from turnrail.core.tokens import estimate_tokens
+from turnrail.models.attachments import TEXT
 
 _MESSAGE_TOKENS = 4
 _IMAGE_TOKENS = 1000
@@ -14,6 +15,9 @@ _WORD = re.compile(r"[\u3040-\u9fff\uac00-\ud7af]{1,2}|[^\W\d_\u3040-\u9fff\uac0
 
 
 def estimate_request(request: ModelRequest) -> int:
+    """Before any correction by `token_scale`. An assembled prompt has its size on it already."""
+    if request.prompt.tokens:
+        return round(request.prompt.tokens / request.prompt.token_scale)
     schemas = [[tool.name, tool.description, tool.parameters] for tool in request.tools]
     fixed = request.prompt.system + (orjson.dumps(schemas).decode() if schemas else "")
     return estimate_tokens(fixed) + sum(map(_estimate, (*request.history, *request.prompt.messages)))
@@ -27,8 +31,5 @@ def fewest_tokens(request: ModelRequest) -> int:
 
 def _estimate(message: Message) -> int:
     calls = "".join(call.tool + orjson.dumps(call.args).decode() for call in message.calls)
-    files = sum(
-        _IMAGE_TOKENS if each.media_type.startswith("image/") else each.size // 4
-        for each in message.attachments
-    )
+    files = sum(each.size // 4 if each.media_type == TEXT else _IMAGE_TOKENS for each in message.attachments)
     return _MESSAGE_TOKENS + estimate_tokens(message.text + calls) + files

@@ -76,7 +76,7 @@ class Scanner:
             if self._closer:
                 at = self._think(text, at, final)
             elif self._opening:
-                at = self._open(text, skip_space(text, at), final)
+                at = self._open(text, at, final)
             else:
                 at = self._read(text, at, final)
         self._tell()
@@ -97,12 +97,18 @@ class Scanner:
         end, self._closer = end + len(self._closer), ""
         return end
 
-    def _open(self, text: str, at: int, final: bool) -> int:
+    def _open(self, text: str, start: int, final: bool) -> int:
         """The start of the answer, which is the only place for a call with no tag."""
+        at = skip_space(text, start)
+        # Space before plain text stays, because the reply may continue one that was cut off.
+        start = at if self.thoughts else start
+        if at - start > _BARE_START_CHARS:
+            self._opening = False
+            return start
         head = text[at : at + _BARE_START_CHARS]
         undecided = self._tools and len(head) < _BARE_START_CHARS and _BARE_START.fullmatch(head)
         if not head or (not final and (head in _STARTS or undecided)):
-            self._tail = head
+            self._tail = text[start:]
             return len(text)
         if _MARK.match(head):
             return self._read(text, at, final)
@@ -110,12 +116,12 @@ class Scanner:
             self._literal = True
         elif self._tools and _BARE_CALL.match(head):
             if not final:
-                self._held = [text[at:]]
+                self._held = [text[start:]]
                 return len(text)
             if self._bare_call(text[at:]):
                 return len(text)
         self._opening = False
-        return at
+        return start
 
     def _bare_call(self, text: str) -> bool:
         """With no tag to go by, it must be the whole reply, give arguments, and name only tools on offer."""

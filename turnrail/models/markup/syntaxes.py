@@ -111,7 +111,7 @@ def _coder_call(text: str, at: int, specs: Specs) -> Parsed:
     arguments = {}
     while text.startswith("<parameter=", at := skip_space(text, at)):
         key, at = _name(text, at + len("<parameter="), _TAG_NAME)
-        if not (end := _PARAMETER_END.search(text, at)):
+        if not (end := _PARAMETER_END.search(text, at)) or text.find("\n<parameter=", at, end.start()) >= 0:
             raise Malformed
         value = text[at : end.start()].removeprefix("\n").removesuffix("\n")
         arguments[key], at = _typed(value, _types(specs.get(name), key)), end.end()
@@ -162,8 +162,6 @@ def read_calls(text: str, at: int, opener: str, specs: Specs) -> Parsed:
     after = skip_space(text, at)
     if after < len(text) and (syntax.closed or text.startswith(syntax.closers, after)):
         at = expect(text, after, *syntax.closers)
-    if not calls:
-        raise Malformed
     return [(name, checked(_unpacked(checked(args), specs.get(name)))) for name, args in calls], at
 
 
