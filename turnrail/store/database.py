@@ -124,11 +124,11 @@ class Store:
         """Run blocking work on the store's own threads, which no slow tool can occupy."""
         import asyncio
 
-        if self._threads is None:
+        if (threads := self._threads) is None:
             from concurrent.futures import ThreadPoolExecutor
 
-            self._threads = ThreadPoolExecutor(self.backend.connections, "turnrail-store")
-        return await asyncio.get_running_loop().run_in_executor(self._threads, work)
+            threads = self._threads = ThreadPoolExecutor(self.backend.connections, "turnrail-store")
+        return await asyncio.get_running_loop().run_in_executor(threads, work)
 
     def compact(self) -> None:
         self.open()
@@ -136,6 +136,8 @@ class Store:
 
     def close(self) -> None:
         self.backend.close()
+        # Its threads end once the work that they were given is done and nothing refers to them.
+        self._threads = None
 
 
 def _backend(url: str, create: bool) -> Backend:
