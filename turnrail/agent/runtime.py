@@ -14,6 +14,7 @@ from turnrail.core.plan import Skill
 from turnrail.core.redaction import real_secrets
 from turnrail.core.setup import Limits, Setup
 from turnrail.core.sources import KnowledgeSource, MemorySource
+from turnrail.nodes.planner.skills import check_skills
 from turnrail.prompts.library import Prompts
 from turnrail.store import blobs
 from turnrail.store.database import Store
@@ -108,6 +109,7 @@ class Runtime:
     async def _start(self) -> None:
         await self.store.offload(self.store.open)
         await self.toolbox.start()
+        check_skills(self.skills, self.toolbox.tools)
         if self.knowledge is not None:
             await self.knowledge.start()
         await asyncio.to_thread(self.prompts.warm)
