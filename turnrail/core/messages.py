@@ -46,7 +46,9 @@ class Prompt(Record):
     shown: tuple[int, ...] = ()
     """The numbers of the evidence that survived the budget."""
     tokens: int = 0
-    """The estimated size, history and tools included."""
+    """The estimated size, history and tools included, before `token_scale`."""
+    otherwise: "Prompt | None" = None
+    """What to answer from, with the same history, if this prompt gives no tool call."""
     token_scale: float = 1.0
     """The correction that `tokens` already includes."""
 
@@ -113,6 +115,8 @@ class Capabilities(Record):
     """Reported tokens per estimated token, learnt from earlier replies."""
     passage_tokens: int | None = None
     """The most that one search may add to a prompt, for a model that reads slowly."""
+    tools_apart: bool = False
+    """It cannot choose tools and answer under one prompt, so it is given `Prompt.otherwise` too."""
 
 
 Listener = Callable[[Literal["draft", "reasoning"], str], None]

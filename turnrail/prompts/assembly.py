@@ -1,8 +1,7 @@
 """From the state of a turn to a prompt that fits. Pure, so that replay can work it out again."""
 
-import math
-
 from turnrail.core.errors import Fault
+from turnrail.core.evidence import EvidenceKind
 from turnrail.core.messages import Message, Prompt
 from turnrail.core.session import Session
 from turnrail.core.setup import Setup
@@ -11,6 +10,7 @@ from turnrail.prompts.budget import room_for_prompt, trim, utmost_room
 from turnrail.prompts.exchanges import Past
 from turnrail.prompts.layout import Layout
 from turnrail.prompts.library import Prompts
+from turnrail.prompts.notes import is_regeneration
 from turnrail.prompts.sizes import Size, messages_size, text_size
 
 # Each rung: the share that stays of all that can be trimmed, and the share of the room that may be filled.
@@ -25,10 +25,25 @@ _LEAST_REPLY_TOKENS = 256
 
 async def assemble(prompts: Prompts, setup: Setup, session: Session, turn: TurnState) -> Prompt:
     """Raises the fault `message_too_long`, or `prompt_too_long`, when no trimming can make it fit."""
+    past = Past(prompts, session, turn)
+    answer_only = is_regeneration(turn) or turn.retry in (Retry.CONTINUE, Retry.SYNTHESIZE)
+    if answer_only or not (turn.capabilities.tools_apart and turn.planned.candidates):
+        return _fitted(prompts, setup, past, turn, answer_only=answer_only)
+    # Passages would be read twice, slowly, and a small model chooses worse with them in sight.
+    evidence = tuple(each for each in turn.evidence if each.kind is not EvidenceKind.KNOWLEDGE)
+    bare = turn.but(evidence=evidence, searched=False, request=turn.request.but(output=None))
+    choosing = _fitted(prompts, setup, past, bare, answer_only=False)
+    if choosing.force:
+        return choosing
+    answering = _fitted(prompts, setup, past, turn, answer_only=True)
+    history = min(choosing.history, answering.history)
+    return choosing.but(history=history, shown=answering.shown, otherwise=answering.but(history=history))
+
+
+def _fitted(prompts: Prompts, setup: Setup, past: Past, turn: TurnState, *, answer_only: bool) -> Prompt:
     capabilities = turn.capabilities
     room = room_for_prompt(setup.limits, capabilities)
-    past = Past(prompts, session, turn)
-    layout = Layout(prompts, setup, past, turn, room)
+    layout = Layout(prompts, setup, past, turn, room, answer_only)
     system, messages, size = layout.write(with_history=True)
     target = _on_rung(turn.compaction, room, size, layout, past) if turn.compaction else room
     history = past.fitting(target - size)
@@ -40,7 +55,7 @@ async def assemble(prompts: Prompts, setup: Setup, session: Session, turn: TurnS
                 system, messages, size = layout.write(with_history=False)
         if not size.fits(utmost):
             raise _too_long(turn, size, utmost)
-    tokens = math.ceil((size + past.size(history)).tokens * capabilities.token_scale)
+    tokens = size.tokens + past.size(history).tokens
     # A server that enforces a shape can write nothing else: no tool call, and no second half of a reply.
     shaped = not layout.tools and turn.retry is not Retry.CONTINUE
     return Prompt(
@@ -50,7 +65,7 @@ async def assemble(prompts: Prompts, setup: Setup, session: Session, turn: TurnS
         tools=layout.tools,
         force=_forced(turn, layout.tools),
         shape=turn.request.output if shaped else None,
-        max_tokens=_reply_tokens(turn, tokens),
+        max_tokens=_reply_tokens(turn),
         shown=tuple(sorted({piece.number for piece in layout.pieces if piece.number and piece.text})),
         tokens=tokens,
         token_scale=capabilities.token_scale,
@@ -73,16 +88,13 @@ def _forced(turn: TurnState, tools: tuple[str, ...]) -> tuple[str, ...]:
     return tools if missing or turn.retry is Retry.BROKEN_CALL else ()
 
 
-def _reply_tokens(turn: TurnState, prompt_tokens: int) -> int | None:
-    """A lower limit than the model's own, when that alone could overflow the window."""
+def _reply_tokens(turn: TurnState) -> int | None:
+    """The room asked for the reply can overflow a window by itself, so it shrinks on the ladder too."""
     usual = turn.capabilities.max_output_tokens
-    if usual is None:
+    if usual is None or not turn.compaction:
         return None
-    kept = _LADDER[min(turn.compaction, MAX_COMPACTION)][0]
-    allowed = min(
-        turn.capabilities.context_window - prompt_tokens, max(_LEAST_REPLY_TOKENS, int(usual * kept))
-    )
-    return max(1, allowed) if allowed < usual else None
+    kept, _ = _LADDER[min(turn.compaction, MAX_COMPACTION)]
+    return min(usual, max(_LEAST_REPLY_TOKENS, int(usual * kept)))
 
 
 def _too_long(turn: TurnState, size: Size, room: Size) -> Fault:

@@ -70,7 +70,7 @@ def trim(pieces: Sequence[Piece], excess: Size, mark: str, keep_chars: int = 0) 
     result: the longest results are cut to a common length, though not below `keep_chars`.
     """
     changed = False
-    for piece in sorted(pieces[::-1], key=lambda piece: piece.tier):
+    for piece in (piece for tier in Tier for piece in reversed(pieces) if piece.tier is tier):
         if excess.fits(Size()):
             return changed
         if piece.text and piece.tier is not Tier.DATA:

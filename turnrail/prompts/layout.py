@@ -11,7 +11,7 @@ from turnrail.prompts.budget import Piece, Tier, clipped, trim
 from turnrail.prompts.exchanges import Past, interruption
 from turnrail.prompts.fencing import Rendered
 from turnrail.prompts.library import Prompts
-from turnrail.prompts.notes import is_regeneration, turn_notes
+from turnrail.prompts.notes import turn_notes
 from turnrail.prompts.results import Presenter
 from turnrail.prompts.sizes import Size, messages_size, text_size
 from turnrail.prompts.standing import standing
@@ -22,12 +22,14 @@ _DRAFT_SHARE = 0.5
 class Layout:
     """Built once for a request. `write` shows the pieces as they are by then, trimmed or whole."""
 
-    def __init__(self, prompts: Prompts, setup: Setup, past: Past, turn: TurnState, room: Size) -> None:
+    def __init__(
+        self, prompts: Prompts, setup: Setup, past: Past, turn: TurnState, room: Size, answer_only: bool
+    ) -> None:
         self._prompts, self._past, self._turn, self._room = prompts, past, turn, room
         self._locale = turn.request.locale
         self._must_cite = setup.audit.require_citations
         # Some providers refuse tool messages in a request that declares no tools, so these get plain text.
-        self._answer_only = is_regeneration(turn) or turn.retry in (Retry.CONTINUE, Retry.SYNTHESIZE)
+        self._answer_only = answer_only
         self.tools = () if self._answer_only else turn.planned.candidates
         self._standing = standing(prompts, setup, turn, self.tools)
         self._presenter = show = Presenter(
