@@ -20,9 +20,10 @@ PLACEHOLDER = re.compile(r"\(redacted-[a-z]{1,12}-[a-z]{1,8}\)")
 
 _MAX_PASSES = 8
 _SHORTEST, _LONGEST = 6, 2_048
-_DUMMIES = frozenset(
-    "ollama empty none null true false dummy test unused not-needed not_needed no-key lm-studio sk-no-key-required "
-    "anything placeholder changeme your-api-key api-key string required optional unknown".split()
+_DUMMY = re.compile(
+    r"ollama|empty|none|null|true|false|dummy|test|unused|not[-_]needed|no-key|lm-studio|sk-no-key-required"
+    r"|anything|placeholder|changeme|(your-)?api-key|string|required|optional|unknown|(sk-)?[*x.•\- ]+",
+    re.IGNORECASE,
 )
 # Masking one of these everywhere would leave a recording that does not load.
 _OWN_WORDS = frozenset({"assistant", "answer", "prompt", "object", "integer", "number", "boolean"}).union(
@@ -45,7 +46,7 @@ def real_secrets(values: Iterable[str | None]) -> tuple[str, ...]:
 
 
 def _is_dummy(value: str) -> bool:
-    return value.lower() in _DUMMIES or value in _OWN_WORDS or not value.removeprefix("sk-").strip("*xX.•- ")
+    return value in _OWN_WORDS or bool(_DUMMY.fullmatch(value))
 
 
 def capped(value: Any) -> Any:
@@ -216,17 +217,23 @@ def _walk(value: Any, leaf: _Leaf, key: str = "", kind: str | None = None, depth
         return "(redacted-deep-a)"
     if not isinstance(value, dict):
         return [_walk(item, leaf, key, kind, depth + 1) for item in value]
-    is_schema = kind is not None and kind.startswith("schema ")
     walked = {}
     for name, item in value.items():
-        inner = key_kind(str(name)) or kind
-        if is_schema and kind:
-            inner = kind.removeprefix("schema ") if name in _SCHEMA_VALUES else None
-        elif inner and key in _SCHEMA_MAPS and isinstance(item, dict) and _SCHEMA_MARKS & item.keys():
-            inner = f"schema {inner}"
         is_name = not isinstance(name, str) or (len(name) < 20 and name.replace("_", "").isalpha())
+        inner = _kind_of(str(name), value, item, key, kind)
         walked[name if is_name else leaf(name, "", None)] = _walk(item, leaf, str(name), inner, depth + 1)
     return walked
+
+
+def _kind_of(name: str, parent: dict[Any, Any], item: Any, parent_key: str, kind: str | None) -> str | None:
+    """What the item holds. The schema of a sensitive property is no secret, though its default is."""
+    if kind and kind.startswith("schema "):
+        return kind.removeprefix("schema ") if name in _SCHEMA_VALUES else None
+    if name == "value":  # Headers, variables and facts come as pairs of a name and a value.
+        name = str(parent.get("name") or parent.get("key"))
+    kind = key_kind(name) or kind
+    is_schema = parent_key in _SCHEMA_MAPS and isinstance(item, dict) and _SCHEMA_MARKS & item.keys()
+    return f"schema {kind}" if kind and is_schema else kind
 
 
 def _embedded(text: str) -> Any:

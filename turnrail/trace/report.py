@@ -127,10 +127,8 @@ def _model_calls(recording: Recording) -> Iterator[ModelCall]:
     for span in _named(recording, SpanName.CALL_MODEL):
         key = str(span.attributes.get("entry"))
         prompt, reply = entries.get(key.replace("/reply/", "/prompt/", 1)), entries.get(key)
-        if prompt and prompt.value:
-            yield ModelCall(
-                span=span.id, prompt=prompt.value, reply=reply and reply.value, error=reply and reply.error
-            )
+        if prompt and prompt.value and reply:
+            yield ModelCall(span=span.id, prompt=prompt.value, reply=reply.value, error=reply.error)
 
 
 def _metrics(recording: Recording) -> Metrics:
