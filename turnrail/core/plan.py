@@ -2,11 +2,19 @@
 
 from enum import StrEnum, auto
 
+from pydantic import ConfigDict
+
 from turnrail.core.messages import Capabilities
 from turnrail.core.record import Record
 
 
-class Skill(Record):
+class _Written(Record):
+    """Hosts write these by hand, and a misspelt `forbidden` must not pass in silence."""
+
+    model_config = ConfigDict(extra="forbid")
+
+
+class Skill(_Written):
     """Instructions for one kind of work, with the tools that it allows or requires."""
 
     name: str
@@ -24,7 +32,7 @@ class Strategy(StrEnum):
     PLAN_AND_EXECUTE = auto()
 
 
-class PlanStep(Record):
+class PlanStep(_Written):
     goal: str = ""
     tool: str | None = None
     args: dict[str, object] | None = None
@@ -42,7 +50,7 @@ class ExecutionPlan(Record):
     steps: tuple[PlanStep, ...] = ()
 
 
-class Route(Record):
+class Route(_Written):
     """A router's reading of the user's message. The default leaves everything to the model."""
 
     intent: str = ""

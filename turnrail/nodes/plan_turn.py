@@ -28,5 +28,7 @@ async def plan_turn(run: Run, turn: TurnState) -> Move:
     with tape.span(SpanName.ROUTE_INTENT) as span:
         route = await run.fetch(tape.key("route"), Route, ask_router) if run.setup.has_router else _NEUTRAL
         span.set(layer=route.layer, intent=route.intent, confidence=route.confidence)
+        for note in route.notes:
+            span.log("note", text=note)
     plan = make_plan(turn.request, run.setup, capabilities, route, tape.span)
     return Move(turn.but(plan=plan), Trigger.PLANNED)
