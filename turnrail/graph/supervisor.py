@@ -75,15 +75,17 @@ class Supervisor:
     async def _bring_up(self) -> None:
         downloading = self.state == "missing_model"
         (self.machine.download if downloading else self.machine.start)()
-        # The parts go first: a wrong folder should not cost a download.
-        await self._start_parts()
+        # A wrong folder should not cost a download, nor a wrong URL or key leave a new store behind.
         if downloading:
+            await self._start_parts()
             for model in self._models:
                 if model.missing() == "weights":
                     await model.download()
             self.machine.start()
         for model in self._models:
             await model.start()
+        if not downloading:
+            await self._start_parts()
 
     async def _take_down(self) -> None:
         try:
