@@ -41,7 +41,7 @@ def _print_row(label: str, cells: list[str]) -> None:
     type=click.IntRange(1),
     default=21,
     show_default=True,
-    help="Measured turns per contender. `handbook` takes a third as many, `many` and `start` a seventh.",
+    help="Turns to measure. `paced` and `handbook` take a third as many, `many` and `start` a seventh.",
 )
 def main(rows: list[str], contenders: list[str], rounds: int) -> None:
     """Run Turnrail beside other agent frameworks, and print the medians as a Markdown table."""

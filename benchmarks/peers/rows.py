@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import partial
+from math import ceil
 from statistics import quantiles
 
 import click
@@ -48,6 +49,7 @@ def check(name: str, script: Script, report: dict, requests: list[dict], earlier
         "evidence": True,
     }
     answer = "".join(workload.answer(script.facts))
+    stream = script.gap * workload.CHUNKS
     problem = None
     if requests != [request] * count:
         problem = f"sent {len(requests)} requests such as {requests[:1]}, not {count} of {request}"
@@ -55,7 +57,7 @@ def check(name: str, script: Script, report: dict, requests: list[dict], earlier
         problem = f"ran the tool {report['tool_runs']} times in {count} turns"
     elif any(turn["answer"] != answer for turn in report["turns"]):
         problem = "did not give the whole answer"
-    elif script.gap and any(turn["pieces"] < workload.CHUNKS / 2 for turn in report["turns"]):
+    elif script.gap and any(turn["seconds"] - turn["first"] < stream / 2 for turn in report["turns"]):
         problem = "held the answer back instead of streaming it"
     if problem:
         raise click.ClickException(f"{name} {problem}.")
@@ -83,11 +85,6 @@ def _interleaved(contenders: Sequence[Contender], rounds: int) -> Iterator[tuple
             yield number, contender
 
 
-def _few(rounds: int) -> int:
-    """The rounds of a workload whose one round takes seconds."""
-    return -(-rounds // 7)
-
-
 def _open_warm(server: Server, contenders: Sequence[Contender], script: Script) -> None:
     for contender in contenders:
         contender.open(server)
@@ -99,6 +96,18 @@ def new_sessions(measure: Measure, script: Script, server, contenders, rounds) -
     _open_warm(server, contenders, script)
     for number, contender in _interleaved(contenders, rounds):
         yield contender.name, measure, _go(server, contender, script, [f"s{number}"])["cpu"] * 1000
+
+
+def paced(server, contenders, rounds) -> Iterator[Sample]:
+    """Handing on several chunks at a time saves CPU, so the number of pieces is shown beside it."""
+    cpu = Measure("the same, chunks 3 ms apart, CPU ms", 0.5)
+    pieces = Measure("pieces in which the caller got it", None, higher_is_better=True)
+    script = replace(_TOOL, gap=0.003)
+    _open_warm(server, contenders, script)
+    for number, contender in _interleaved(contenders, ceil(rounds / 3)):
+        report = _go(server, contender, script, [f"s{number}"])
+        yield contender.name, cpu, report["cpu"] * 1000
+        yield contender.name, pieces, report["turns"][0]["pieces"]
 
 
 def long_session(server, contenders, rounds) -> Iterator[Sample]:
@@ -127,7 +136,7 @@ def many_sessions(server, contenders, rounds) -> Iterator[Sample]:
     tail = Measure("100 sessions at once, p95 ms", 0.5)
     script = replace(_TOOL, delay=0.2)
     _open_warm(server, contenders, script)
-    for number, contender in _interleaved(contenders, _few(rounds)):
+    for number, contender in _interleaved(contenders, ceil(rounds / 7)):
         report = _go(server, contender, script, [f"s{number}-{each}" for each in range(100)])
         yield contender.name, rate, 100 / report["seconds"]
         yield contender.name, tail, quantiles([turn["seconds"] for turn in report["turns"]], n=20)[-1] * 1000
@@ -137,7 +146,7 @@ def handbook(server, contenders, rounds) -> Iterator[Sample]:
     measure = Measure("10,000 chunks, ms to first token", 0.6)
     for contender in contenders:
         contender.open(server, handbook=True)
-    for number, contender in _interleaved(contenders, -(-rounds // 3) + 1):
+    for number, contender in _interleaved(contenders, ceil(rounds / 3) + 1):
         question, passage = workload.handbook_question(number)
         script = Script(facts=workload.HANDBOOK_FACTS, delay=0.3 if number else 0, evidence=passage)
         report = _go(server, contender, script, [f"s{number}"], question)
@@ -151,7 +160,7 @@ def start_up(server, contenders, rounds) -> Iterator[Sample]:
     first = Measure("the same and a first turn, ms", None)
     memory = Measure("resident memory after it, MB", 1)
     _open_warm(server, contenders, _TOOL)  # So that bytecode is compiled and files are cached.
-    for _, resident in _interleaved(contenders, _few(rounds)):
+    for _, resident in _interleaved(contenders, ceil(rounds / 7)):
         with closing(Contender(resident.name)) as contender:
             opened = contender.open(server)
             report = _go(server, contender, _TOOL, ["first"])
@@ -163,9 +172,7 @@ def start_up(server, contenders, rounds) -> Iterator[Sample]:
 ROWS: dict[str, Row] = {
     "answer": partial(new_sessions, Measure("streamed answer, CPU ms", 0.5), Script()),
     "tool": partial(new_sessions, Measure("tool call and answer, CPU ms", 0.5), _TOOL),
-    "paced": partial(
-        new_sessions, Measure("the same, chunks 3 ms apart, CPU ms", 0.5), replace(_TOOL, gap=0.003)
-    ),
+    "paced": paced,
     "long": long_session,
     "many": many_sessions,
     "handbook": handbook,

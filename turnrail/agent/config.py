@@ -1,6 +1,8 @@
 """The agent that the command line and the server run: from flags, turnrail.toml or the user's module."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -113,24 +115,35 @@ def _knowledge(settings: Settings) -> Any:
 
 
 def _tools(settings: Settings) -> list[Any]:
+    from turnrail.tools.mcp.config import mcp_servers
+
     tools: list[Any] = [name for name in settings.tools if name not in settings.builtins]
-    tools += [_built_in(name, options) for name, options in settings.builtins.items()]
-    if settings.mcp_servers:
-        tools.append({"mcpServers": settings.mcp_servers})
+    for name, options in settings.builtins.items():
+        with _wrong_types_in(f"builtins.{name}"):
+            tools.append(_built_in(name, options))
+    for name, server in settings.mcp_servers.items():
+        with _wrong_types_in(f"mcpServers.{name}"):
+            tools += mcp_servers({"mcpServers": {name: server}})
     return tools
+
+
+@contextmanager
+def _wrong_types_in(table: str) -> Iterator[None]:
+    """These tables go as they are to typed Python functions, which no type checker has seen called."""
+    try:
+        yield
+    except (TypeError, AttributeError, ValueError) as error:
+        raise ConfigError(f"[{table}] has an unknown key or a value of the wrong type: {error}.") from None
 
 
 def _built_in(name: str, options: dict[str, Any]) -> Any:
     from turnrail.tools import builtins
 
-    if name == "run_command":
-        try:
+    match name, options:
+        case "run_command", _:
             return builtins.run_command(**options)
-        except TypeError as error:
-            raise ConfigError(f"In [builtins.run_command]: {error}.") from None
-    match options:
-        case {"searxng": str(url)} if len(options) == 1:
+        case "web_search", {"searxng": str(url)} if len(options) == 1:
             return builtins.web_search(builtins.SearxNG(url))
-        case {"duckduckgo": True} if len(options) == 1:
+        case "web_search", {"duckduckgo": True} if len(options) == 1:
             return builtins.web_search(builtins.DuckDuckGo())
     raise ConfigError('[builtins.web_search] takes either searxng = "URL" or duckduckgo = true.')

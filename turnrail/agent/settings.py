@@ -21,6 +21,14 @@ def _located(value: str, info: ValidationInfo) -> str:
     return os.path.join(info.context or "", os.path.expanduser(value))
 
 
+def _run_beside_file(table: dict[str, Any], info: ValidationInfo) -> dict[str, Any]:
+    """So that a server's relative arguments mean the same from any folder."""
+    cwd = table.get("cwd", ".")
+    if "command" not in table or not isinstance(cwd, str) or cwd.startswith("$"):
+        return table
+    return table | {"cwd": _located(cwd, info)}
+
+
 _listed = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
 Location = Annotated[str, Field(min_length=1), AfterValidator(_located)]
 
@@ -53,7 +61,9 @@ class Settings(_Table):
     embedder: str | None = None
     tools: Annotated[list[str], _listed] = []
     builtins: dict[Literal["web_search", "run_command"], dict[str, Any]] = {}
-    mcp_servers: dict[str, dict[str, Any]] = Field(default={}, alias="mcpServers")
+    mcp_servers: dict[str, Annotated[dict[str, Any], AfterValidator(_run_beside_file)]] = Field(
+        default={}, alias="mcpServers"
+    )
     skills: Annotated[list[Location], _listed] | None = None
     memory: bool | None = None
     claims: Literal["model", "lexical", "off"] | None = None

@@ -22,6 +22,7 @@ from turnrail.cli.results import call_text, report
 from turnrail.core.errors import ConfigError, InputError
 
 if TYPE_CHECKING:
+    from turnrail.agent import Agent
     from turnrail.core.calls import Approval
     from turnrail.store import Tx
 
@@ -99,13 +100,7 @@ def _decide(
         chosen = [agent.store.read(_approval_meant, name) for name in ids]
         if len({approval.turn for approval in chosen}) > 1:
             raise InputError("These approvals belong to different turns; decide one turn at a time.")
-        for approval in chosen:
-            # Before anything starts: without its flags, this would be the default agent and its download.
-            if not agent.runtime.toolbox.offers(approval.tool):
-                raise ConfigError(
-                    f"This agent has no tool {approval.tool!r}; give the --agent or --config that asked, "
-                    f"or cancel turn {approval.turn}."
-                )
+        _check_agent(agent, chosen[0])
         answers = {approval.id: answer(approval) for approval in chosen}
         turn = follow(
             agent, agent.stream_resume(chosen[0].turn, answers, by=by or current_user(), reason=reason)
@@ -118,8 +113,22 @@ def _decide(
     report(turn, flags, as_json)
 
 
+def _check_agent(agent: "Agent", approval: "Approval") -> None:
+    """Before a model starts: with its flags forgotten, this would be the default agent and its download."""
+    from turnrail.core.background import wait
+
+    if approval.tool not in agent.tools:  # An MCP server's tools are known once it has been listed.
+        wait(agent.runtime.toolbox.start())
+        wait(agent.runtime.toolbox.stop())
+    if approval.tool not in agent.tools:
+        raise ConfigError(
+            f"This agent has no tool {approval.tool!r}; give the --agent or --config that asked, "
+            f"or cancel turn {approval.turn}."
+        )
+
+
 def _approval_meant(tx: "Tx", name: str) -> "Approval":
-    """A turn's id will do only if it has asked just once. Otherwise it could approve a call nobody has seen."""
+    """A turn's id will do if it has asked just once. Otherwise it could approve a call nobody has seen."""
     from turnrail.store.approvals import get, of_turn
 
     asked = of_turn(tx, name)

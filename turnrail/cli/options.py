@@ -105,7 +105,7 @@ def current_user() -> str | None:
 
 @contextmanager
 def open_agent(flags: Flags, *, create: bool = True) -> Iterator["Agent"]:
-    """The agent, closed afterwards. It starts with its first turn. `create=False` needs its store to exist."""
+    """The agent, closed afterwards. Its first turn starts it. With `create=False` its store must exist."""
     from turnrail.agent.config import load_agent
     from turnrail.store import Store
 

@@ -19,9 +19,8 @@ async def open_agent(job):
         tools=workload.peer_tools(job.handbook),
     )
     with closing(sqlite3.connect(job.folder / "pydantic.db")) as db:
-        db.executescript(
-            "PRAGMA journal_mode=WAL; CREATE TABLE runs (session, messages); CREATE INDEX ours ON runs (session)"
-        )
+        db.execute("PRAGMA journal_mode = WAL")
+        db.executescript("CREATE TABLE runs (session, messages); CREATE INDEX by_session ON runs (session)")
 
         async def talk(session, text):
             rows = db.execute("SELECT messages FROM runs WHERE session = ? ORDER BY rowid", (session,))

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any
 
 from turnrail.core.plan import Route
 from turnrail.nodes.planner.projection import Routing
-from turnrail.retrieval.settings import embedder_name
 
 if TYPE_CHECKING:
     from turnrail.retrieval.embedders import Embedder
@@ -19,7 +18,9 @@ _TIE = 0.02
 
 class EmbedderLayer:
     def __init__(self, given: Any) -> None:
-        embedder_name(given)  # Refuses what is no embedder now, where a turn would only hand on.
+        from turnrail.retrieval.knowledge import Knowledge
+
+        Knowledge(embedder=given)  # Refuses a wrong embedder now, where a turn would only hand on.
         self._given = given
         self._embedder: Embedder | None = None
         self._vectors: dict[str, Any] = {}

@@ -2,6 +2,7 @@
 
 import asyncio
 import inspect
+import logging
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -23,6 +24,8 @@ Rules = Callable[[Routing], Route | Awaitable[Route | None] | None]
 """The host's own reading of a message. None hands it on."""
 
 _Layer = Callable[[Routing], Awaitable[Route | None]]
+
+_log = logging.getLogger("turnrail")
 
 # The embedder's confidence is a cosine; the others state their own.
 _THRESHOLDS = {"rules": 0.8, "embedder": 0.5, "small": 0.8, "large": 0.5}
@@ -86,6 +89,8 @@ class Router:
             except Exception as error:
                 if isinstance(error, Fault) and error.code == CANCELLED:
                     raise
+                # The message may hold a secret, so it goes only to the trace, which is redacted.
+                _log.warning("The router's %s layer raised %s and handed on.", name, type(error).__name__)
                 route = None
                 notes.append(f"{name}: broken: {type(error).__name__}: {error}")
                 continue

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Collection, Iterable, Iterator
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,7 @@ _FILE = "SKILL.md"
 _MAX_BYTES = 1_000_000
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?)^---[ \t]*$(.*)", re.DOTALL | re.MULTILINE)
 _TOOL_FIELDS = {"allows": ("allowed-tools", "allows"), "requires": ("required-tools", "requires")}
+_KEYS = {"name", "description", "examples", *(key for keys in _TOOL_FIELDS.values() for key in keys)}
 
 
 def load_skills(entries: SkillEntry | Iterable[SkillEntry]) -> tuple[Skill, ...]:
@@ -90,7 +92,12 @@ def _front_matter(source: str, path: Path) -> dict[str, Any]:
         ) from None
     if not isinstance(head, dict):
         raise ConfigError(f"{path}: the part between the --- lines must be `key: value` lines.")
-    return {key.lower().replace("_", "-"): value for key, value in head.items()}
+    fields = {key.lower().replace("_", "-"): value for key, value in head.items()}
+    # Other programs keep keys of their own here, so only a near miss of ours is an error.
+    for key in fields.keys() - _KEYS:
+        if close := get_close_matches(key, _KEYS, n=1, cutoff=0.9):
+            raise ConfigError(f"{path}: there is no key {key}; did you mean {close[0]}?")
+    return fields
 
 
 def _tool_names(head: dict[str, Any], keys: tuple[str, ...]) -> Any:

@@ -1,0 +1,64 @@
+import asyncio
+import json
+import signal
+import subprocess
+import sys
+import threading
+
+from turnrail.testing import call
+
+REFUND = call("refund", order_id="17", cents=900)
+
+
+def test_only_a_yes_approves_and_an_edit_is_checked(cli, refund_desk):
+    refunds = refund_desk(REFUND, "Declined.", REFUND, "Paid.")
+    lines = [
+        "Refund me",
+        "never mind",
+        "",
+        "n",
+        "",
+        "Please",
+        "e",
+        "cents=lots",
+        "e",
+        "cents=5",
+        "/exit",
+        "Unread",
+    ]
+    result = cli("chat", stdin="\n".join(lines))
+    assert (result.exit_code, result.stdout, refunds()) == (0, "Declined.\nPaid.\n", ["17 5"])
+    assert "The edit was refused" in result.stderr and "await_approval › execute_tools" in result.stderr
+
+
+def test_leaving_keeps_the_call_waiting_and_the_next_chat_asks_again(cli, refund_desk):
+    refunds = refund_desk(REFUND, "Paid.")
+    left = cli("chat", "--session", "s", stdin="Refund me\n")
+    assert (left.exit_code, refunds()) == (3, [])
+    back = cli("chat", "--session", "s", stdin="y\n")
+    assert (back.stdout, refunds()) == ("Paid.\n", ["17 900"])
+
+
+def test_ctrl_c_stops_the_turn_and_the_chat_goes_on(cli, refund_desk):
+    asked = threading.Event()
+
+    async def hang(request):
+        asked.set()
+        await asyncio.sleep(600)
+
+    refund_desk(hang, "Still here.")
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    # A test run in the background inherits an ignored SIGINT.
+    start = (
+        "import signal, turnrail.cli as c; signal.signal(signal.SIGINT, signal.default_int_handler); c.main()"
+    )
+    with subprocess.Popen(
+        [sys.executable, "-c", start, "chat", "--session", "s"], text=True, **pipes
+    ) as chat:
+        print("Think hard", file=chat.stdin, flush=True)
+        assert asked.wait(120)
+        chat.send_signal(signal.SIGINT)
+        answers, progress = chat.communicate("Hello?\n")
+    assert (chat.returncode, answers) == (0, "Still here.\n") and "Stopped turn" in progress
+    shown = json.loads(cli("sessions", "show", "s", "--json").stdout)
+    assert (shown["length"], shown["other_turns"][0]["status"]) == (1, "stopped")
