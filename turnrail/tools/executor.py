@@ -44,10 +44,10 @@ class Executor:
         if tool.spec.effect is Effect.READ_ONLY:
             if approval:
                 await hold.check_approval(approval, call)
-            return await run_tool(tool, call, context)
+            return await run_tool(tool, call, context, hold.store.secrets)
         self.flush()
         if earlier := await hold.begin_effect(turn, key, call, approval):
             return earlier
-        envelope = await run_tool(tool, call, context)
+        envelope = await run_tool(tool, call, context, hold.store.secrets)
         await hold.end_effect(key, envelope)
         return envelope
