@@ -7,9 +7,9 @@ import shlex
 import shutil
 import signal
 import sys
+import threading
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
-from functools import partial
+from contextlib import closing, suppress
 from typing import Any
 
 from turnrail.core.errors import ConfigError
@@ -57,7 +57,11 @@ def run_command(
         "name": "run_command",
         "description": f"Run a program, with no shell. argv must start with one of: {listing}",
         "parameters": {"properties": {"argv": argv}, "required": ["argv"]},
-        "effect": "mutating", "risk": "high", "trust": "local", "parallel": False, "timeout": timeout,
+        "effect": "mutating",
+        "risk": "high",
+        "trust": "local",
+        "parallel": False,
+        "timeout": timeout,
     }
     return Tool(declare(contract), run, validate, secrets=secrets_in(None, env))
 
@@ -72,13 +76,19 @@ def _located(program: str, environment: Mapping[str, str]) -> str:
     return os.path.abspath(path)
 
 
-class _Output(asyncio.SubprocessProtocol):
+class _Child(asyncio.SubprocessProtocol):
     """Keeps the start of each stream. Unlike `Process.wait`, it tells an exit from the closing of pipes."""
 
     def __init__(self) -> None:
         self.streams = {1: bytearray(), 2: bytearray()}
         self.overflowed = False
         self.exited, self.drained = asyncio.Event(), asyncio.Event()
+        self._pid: int | None = None
+        self._born = threading.Event()
+
+    def connection_made(self, transport: Any) -> None:
+        self._pid = transport.get_pid()
+        self._born.set()
 
     def pipe_data_received(self, fd: int, data: bytes) -> None:
         if len(self.streams[fd]) < _MAX_OUTPUT_BYTES:
@@ -92,33 +102,34 @@ class _Output(asyncio.SubprocessProtocol):
     def connection_lost(self, exc: Exception | None) -> None:
         self.drained.set()
 
+    def kill(self) -> None:
+        """End the program and whatever it started. On Windows, closing the transport ends the program."""
+        if sys.platform != "win32" and self._pid:
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(self._pid, signal.SIGKILL)
+
+    def kill_at_exit(self) -> None:
+        self._born.wait(1)  # The program can be running before the loop has heard of it.
+        self.kill()
+
 
 async def _execute(argv: list[str], cwd: Any, environment: Mapping[str, str]) -> ToolResult:
+    child, process = _Child(), None
+    options: dict[str, Any] = {"cwd": cwd, "env": environment, "stdin": asyncio.subprocess.DEVNULL}
+    atexit.register(child.kill_at_exit)
     try:
-        process, output = await asyncio.get_running_loop().subprocess_exec(
-            _Output, *argv, stdin=asyncio.subprocess.DEVNULL, cwd=cwd, env=environment, start_new_session=True
-        )
+        loop = asyncio.get_running_loop()
+        process, _ = await loop.subprocess_exec(lambda: child, *argv, start_new_session=True, **options)
+        await child.exited.wait()
     except OSError as error:
         raise ToolError(f"The program did not start: {error.strerror}.") from None
-    kill = atexit.register(partial(_kill, process.get_pid()))
-    try:
-        await output.exited.wait()
     finally:
-        kill()
-        atexit.unregister(kill)
-        try:
-            with suppress(TimeoutError):  # A daemon that left the group may hold the pipes for ever.
-                await asyncio.wait_for(output.drained.wait(), 1)
-        finally:
-            process.close()
-    stdout, stderr = (stream.decode(errors="replace") for stream in output.streams.values())
+        child.kill()
+        atexit.unregister(child.kill_at_exit)
+        if process:
+            # A daemon that left the group may hold the pipes for ever.
+            with closing(process), suppress(TimeoutError):
+                await asyncio.wait_for(child.drained.wait(), 1)
+    stdout, stderr = (stream.decode(errors="replace") for stream in child.streams.values())
     value = {"exit_code": process.get_returncode(), "stdout": stdout, "stderr": stderr}
-    return ToolResult(value, trimmed=output.overflowed)
-
-
-def _kill(pid: int) -> None:
-    """End the program and whatever it started."""
-    # On Windows, closing the transport ends the program itself.
-    if sys.platform != "win32":
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(pid, signal.SIGKILL)
+    return ToolResult(value, trimmed=child.overflowed)

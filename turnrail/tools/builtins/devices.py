@@ -48,7 +48,11 @@ def device_control(devices: Mapping[str, Mapping[str, Callable[..., Any]]], *, t
         "description": "\n".join(["Make a device do one of its actions:", *lines]),
         "parameters": {"properties": properties, "required": ["device", "action"]},
         "private": any(action.spec.private for actions in registered.values() for action in actions.values()),
-        "effect": "mutating", "risk": "high", "trust": "local", "parallel": False, "timeout": timeout,
+        "effect": "mutating",
+        "risk": "high",
+        "trust": "local",
+        "parallel": False,
+        "timeout": timeout,
     }
     return Tool(declare(contract), run, action_of)
 

@@ -1,5 +1,6 @@
 """fetch_url."""
 
+import warnings
 from collections.abc import Sequence
 from ipaddress import ip_network
 from typing import Annotated, Any
@@ -71,6 +72,7 @@ def _readable(reply: Response) -> tuple[str, str]:
     """The title and the main text."""
     kind = reply.media_type
     if kind in _HTML:
+        warnings.filterwarnings("ignore", "SOCKS support")  # Its import warns, of a feature that goes unused.
         import trafilatura
 
         # Without a charset in the header, the page itself says which it is.

@@ -20,24 +20,34 @@ _UNITS = {
 }
 # The WMO codes that Open-Meteo uses.
 _CONDITIONS = {
-    0: "clear sky", 1: "mainly clear", 2: "partly cloudy", 3: "overcast", 45: "fog", 48: "rime fog",
-
-        51: "light drizzle",
-        53: "drizzle",
-        55: "dense drizzle",
-        56: "freezing drizzle",
-        57: "freezing drizzle"
-    ,
-    61: "light rain", 63: "rain", 65: "heavy rain", 66: "freezing rain", 67: "heavy freezing rain",
-    71: "light snow", 73: "snow", 75: "heavy snow", 77: "snow grains",
-
-        80: "light showers",
-        81: "showers",
-        82: "violent showers",
-        85: "snow showers",
-        86: "heavy snow showers"
-    ,
-    95: "thunderstorm", 96: "thunderstorm with hail", 99: "thunderstorm with heavy hail",
+    0: "clear sky",
+    1: "mainly clear",
+    2: "partly cloudy",
+    3: "overcast",
+    45: "fog",
+    48: "rime fog",
+    51: "light drizzle",
+    53: "drizzle",
+    55: "dense drizzle",
+    56: "freezing drizzle",
+    57: "freezing drizzle",
+    61: "light rain",
+    63: "rain",
+    65: "heavy rain",
+    66: "freezing rain",
+    67: "heavy freezing rain",
+    71: "light snow",
+    73: "snow",
+    75: "heavy snow",
+    77: "snow grains",
+    80: "light showers",
+    81: "showers",
+    82: "violent showers",
+    85: "snow showers",
+    86: "heavy snow showers",
+    95: "thunderstorm",
+    96: "thunderstorm with hail",
+    99: "thunderstorm with heavy hail",
 }
 
 

@@ -17,7 +17,7 @@ _CONNECT_SECONDS = 10
 
 _GLOBAL_UNICAST = IPv6Network("2000::/3")
 _NAT64 = IPv6Network("64:ff9b::/96")
-# Older Pythons call the first three global. The last is Azure's host agent, which every machine there reaches.
+# Older Pythons call the first three global. The last is a service inside Azure's machines.
 _SPECIAL = tuple(map(IPv4Network, ("192.0.0.0/24", "192.88.99.0/24", "224.0.0.0/4", "168.63.129.16/32")))
 
 

@@ -138,4 +138,5 @@ def _is_plain_read(spec: ToolSpec) -> bool:
 def _catalogue_line(spec: ToolSpec) -> str:
     required = spec.parameters.get("required", ())
     names = (name if name in required else f"{name}?" for name in spec.parameters["properties"])
-    return f"{spec.name}({', '.join(names)}): {cut(' '.join(spec.description.split()), _MAX_CATALOGUE_LINE_CHARS)}"
+    purpose = cut(" ".join(spec.description.split()), _MAX_CATALOGUE_LINE_CHARS)
+    return f"{spec.name}({', '.join(names)}): {purpose}"

@@ -138,7 +138,7 @@ class Link:
                 group.cancel_scope.cancel()
 
     async def _relay(self, incoming: Any, relay: Any) -> None:
-        """Notice an exit between calls, so that the next call restarts the server and is not left in doubt."""
+        """Notice an exit between calls, so that the next call restarts the server and is in no doubt."""
         with relay, suppress(anyio.BrokenResourceError, anyio.ClosedResourceError):
             async for message in incoming:
                 await relay.send(message)
