@@ -35,6 +35,7 @@ _SCHEMA_MAPS = frozenset({"properties", "patternProperties", "$defs", "definitio
 _SCHEMA_MARKS = frozenset({"type", "$ref", "anyOf", "oneOf", "allOf", "enum"})
 _SCHEMA_VALUES = frozenset({"default", "const", "examples"})
 _SURROGATE = re.compile("[\ud800-\udfff]")
+_UNICODE_ESCAPE = re.compile(r"\\u([0-9a-fA-F]{4})")
 
 _Leaf = Callable[[Any, str, str | None], Any]
 
@@ -102,6 +103,8 @@ class Redactor:
             if isinstance(leaf, str) and text not in seen:
                 seen.add(text)
                 self._learn_text(text)
+                if "\\u" in text:
+                    self._learn_text(_UNICODE_ESCAPE.sub(lambda escape: chr(int(escape[1], 16)), text))
                 _walk(_embedded(text), note)
             return leaf
 
@@ -258,7 +261,7 @@ def _without_scheme(value: str) -> str:
 
 
 def _inside_word(text: str, start: int, end: int) -> bool:
-    before, after = text[max(0, start - 2) : start], text[end : end + 2]
+    before, after = _UNICODE_ESCAPE.sub(" ", text[max(0, start - 6) : start]), text[end : end + 2]
     return bool(re.search(r"(?a)(?<!\\)\w\Z|\d\.\Z", before) or re.match(r"(?a)\w|\.\d", after))
 
 

@@ -77,7 +77,7 @@ def _stack(newline: str, char: str) -> str:
 
 def _is_encoded(run: str) -> bool:
     """Base64 changes between cases and digits far more often than words, paths and hashes do."""
-    if _pattern(r"[0-9a-fA-F]{32}").search(run):
+    if _pattern(r"[0-9a-f]{32}").search(run):
         return False
     if run.endswith("=") and len(run) % 4 == 0 and not run.islower():
         return True
@@ -251,7 +251,8 @@ def _assigned(text: str, plain: str, key: re.Match[str], kind: str) -> tuple[int
     start = key.end()
     if quoted := _pattern(_VALUE).match(text, start):
         name = quoted.lastgroup or 0
-        ends_a_string = not key["quoted"] and not _pattern(_NOT_CLOSING).match(text, quoted.start(name))
+        is_pair = key["quoted"] == text[start : quoted.start(name)]
+        ends_a_string = not is_pair and not _pattern(_NOT_CLOSING).match(text, quoted.start(name))
         return (start, start) if ends_a_string else quoted.span(name)
     if key["quoted"]:
         number = _pattern(r"[1-9]\d*+(?![.\w])").match(plain, start)
