@@ -49,10 +49,8 @@ async def afork(agent: Agent, source: Source, *, start: int = 0) -> Turn:
                     f"This agent lacks the turn's tool {min(lacking)!r}; fork from checkpoint 0."
                 )
             turn = turn.but(plan=turn.plan.but(capabilities=kit.parts.model.capabilities))
-        owners = (request, *session.exchanges)
-        files = await agent.store.aread(
-            blobs.files, {file.sha256 for each in owners for file in each.attachments}
-        )
+        attached = (request.attachments, *(exchange.attachments for exchange in session.exchanges))
+        files = await agent.store.aread(blobs.files, {file.sha256 for each in attached for file in each})
         await agent.store.awrite(sessions.seed, session)
         passage = await admission.begin(turn, files, emit)
         passage.run.tape.rare("origin", TurnState, turn)

@@ -1,6 +1,5 @@
 """Runs the graph over a held session, and commits how it pauses or ends."""
 
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -27,7 +26,7 @@ from turnrail.store.recordings import Batch
 from turnrail.store.saver import BatchedSaver
 from turnrail.store.worker import Claim, Worker
 from turnrail.trace.observers import Observers
-from turnrail.trace.tape import Tape, describe
+from turnrail.trace.tape import SpanWatcher, Tape, describe
 
 _SPANS_PER_BATCH = 100_000
 """Keeps span ids distinct and in order when several processes carry one turn."""
@@ -77,7 +76,7 @@ class Engine:
             with loading.began(claimed_at):
                 pass
 
-    def _watcher(self, turn: TurnState) -> Callable[[Span, bool], None] | None:
+    def _watcher(self, turn: TurnState) -> SpanWatcher | None:
         observers = self._observers
         if not observers:
             return None

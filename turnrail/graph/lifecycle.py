@@ -3,7 +3,7 @@
 from statemachine import State, StateMachine
 
 
-class Lifecycle(StateMachine):  # type: ignore[type-arg]
+class Lifecycle(StateMachine):
     not_initialized = State(initial=True)
     missing_model = State()
     missing_runtime = State()

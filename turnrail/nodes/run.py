@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeVar
 
 from pydantic import BaseModel
+from typing_extensions import TypeForm
 
 from turnrail.core.errors import InvariantViolation
 from turnrail.core.messages import ChatModel, Usage
@@ -91,7 +92,7 @@ class Run:
         world = self.world
         return Executor(world.parts.tools, world.parts.policy, world.hold, world.flush)
 
-    async def fetch(self, key: str, shape: type[T] | Any, work: Callable[[Parts], Awaitable[T]]) -> T:
+    async def fetch(self, key: str, shape: TypeForm[T], work: Callable[[Parts], Awaitable[T]]) -> T:
         """Record slow outside work, which a cancel interrupts."""
         return await self.tape.outside(
             key, shape, lambda: self.world.hold.cancellation.guard(work, self.world.parts)

@@ -21,7 +21,7 @@ class Conversation(TypedDict):
 
 
 class ThreadValues(Conversation, total=False):
-    turn: dict[str, Any]
+    turn: Annotated[dict[str, Any], lambda _, latest: latest]
     """A view of the latest turn. The store has the turn itself, so editing this changes nothing."""
 
 

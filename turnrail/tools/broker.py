@@ -126,7 +126,7 @@ class Broker:
         return envelopes, None
 
     async def _run_one(self, turn: TurnState, job: Job) -> tuple[Envelope, Fault | None]:
-        call, approval = job.call, job.approval and job.approval.id
+        call, approval = job.call, job.approval.id if job.approval else None
         key = self.tape.key("tool", call.id)
         with self.tape.span(SpanName.RUN_TOOLS, tool=call.tool, call=call.id, entry=key) as span:
             try:

@@ -1,12 +1,13 @@
 """A tape that reads a recording instead of making one."""
 
 import hashlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import cache
 from typing import Any, TypeVar
 
 from pydantic import TypeAdapter, ValidationError
 from pydantic_core import to_json, to_jsonable_python
+from typing_extensions import TypeForm
 
 from turnrail.core.errors import Fault
 from turnrail.core.recording import Entry
@@ -15,7 +16,7 @@ from turnrail.trace.tape import Tape, Work, perform
 
 T = TypeVar("T")
 
-_adapter = cache(TypeAdapter)
+_adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
 
 
 class Player(Tape):
@@ -31,14 +32,14 @@ class Player(Tape):
         self._recorded = {entry.key: entry for entry in entries}
         self._pins = pins
 
-    async def outside(self, key: str, shape: type[T] | Any, work: Work[T]) -> T:
+    async def outside(self, key: str, shape: TypeForm[T], work: Work[T]) -> T:
         return self._read(key, shape)
 
     def rare(self, kind: str, shape: type[T], value: T | None) -> T | None:
         key = f"{self.step}/{kind}/"
         return self._read(key, shape) if key in self._recorded else None
 
-    async def decide(self, key: str, shape: type[T] | Any, work: Work[T]) -> T:
+    async def decide(self, key: str, shape: TypeForm[T], work: Work[T]) -> T:
         if entry := self._recorded.get(key):
             try:
                 now = {"value": to_jsonable_python(await perform(key, work))}
@@ -59,7 +60,7 @@ class Player(Tape):
         if self._pins.get(key) != digest:
             self.differences.append(Difference.of(self.step, self.state, what, recorded, replayed))
 
-    def _read(self, key: str, shape: type[T] | Any) -> T:
+    def _read(self, key: str, shape: TypeForm[T]) -> T:
         kind = key.split("/")[1]
         entry = self._recorded.get(key)
         if entry is None:

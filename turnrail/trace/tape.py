@@ -6,9 +6,10 @@ from collections.abc import Awaitable, Callable
 from contextvars import ContextVar
 from inspect import isawaitable
 from types import TracebackType
-from typing import Any, Protocol, TypeVar
+from typing import Any, TypeVar
 
 from pydantic_core import to_json
+from typing_extensions import TypeForm
 
 from turnrail.core.errors import Fault, StoreError, TurnrailError
 from turnrail.core.recording import Span
@@ -22,8 +23,8 @@ Work = Callable[[], Awaitable[T] | T]
 _open_span: ContextVar["RunningSpan | None"] = ContextVar("turnrail_span", default=None)
 
 
-class SpanWatcher(Protocol):
-    def __call__(self, span: Span, ended: bool) -> None: ...
+SpanWatcher = Callable[[Span, bool], None]
+"""Given each span as it starts, and again, with True, as it ends."""
 
 
 class RunningSpan:
@@ -102,11 +103,11 @@ class Tape:
         self._counts[stem] = count = self._counts.get(stem, 0) + 1
         return f"{stem}#{count}"
 
-    async def outside(self, key: str, shape: type[T] | Any, work: Work[T]) -> T:
+    async def outside(self, key: str, shape: TypeForm[T], work: Work[T]) -> T:
         """Something that replay cannot work out: a reply, a result, the clock, a host's own decision."""
         return await self._record(key, False, work)
 
-    async def decide(self, key: str, shape: type[T] | Any, work: Work[T]) -> T:
+    async def decide(self, key: str, shape: TypeForm[T], work: Work[T]) -> T:
         """Our own decision, which replay works out again and compares."""
         return await self._record(key, True, work)
 
