@@ -30,7 +30,7 @@ _LIMIT_FIELDS = ("max_tokens", "max_output_tokens", "num_predict")
 
 
 class LangChainModel:
-    """Its sampling options, reply limit and callbacks are those of the model that it wraps."""
+    """Its sampling options and callbacks are those of the model that it wraps."""
 
     def __init__(self, runnable: Any) -> None:
         chat = getattr(runnable, "bound", runnable)
@@ -71,11 +71,14 @@ class LangChainModel:
     async def _send(self, request: ModelRequest, wording: Wording, reader: ReplyReader) -> None:
         messages = _messages(request, wording.dialect)
         parts: list[AIMessage] = []
+        options = self._bound
+        if "max_tokens" in wording.options and "max_tokens" in type(self._chat).model_fields:
+            options = {"max_tokens": wording.options["max_tokens"]} | options
         try:
             runnable = self._with_tools(wording).with_config(self._config).with_config(tags=[NOSTREAM])
             async with (
                 asyncio.timeout(SILENCE_SECONDS) as silence,
-                aclosing(runnable.astream(messages, **self._bound)) as stream,
+                aclosing(runnable.astream(messages, **options)) as stream,
             ):
                 async for part in stream:
                     silence.reschedule(asyncio.get_running_loop().time() + SILENCE_SECONDS)

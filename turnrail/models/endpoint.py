@@ -86,7 +86,7 @@ class Endpoint:
                     raise self._refusal(response, await _document(response))
                 answered = True
                 await self._read(response, parser, silence)
-        except (TimeoutError, aiohttp.ClientError) as error:
+        except (OSError, aiohttp.ClientError) as error:
             # Only the count of tokens comes after the finish reason.
             if not (parser.done or reader.finish_reason):
                 raise _lost(error, answered, self._timeout) from error
@@ -137,7 +137,7 @@ class Endpoint:
                 session.get(url, headers=headers, proxy=self._proxy, allow_redirects=False) as response,
             ):
                 body = await _document(response)
-        except (TimeoutError, aiohttp.ClientError) as error:
+        except (OSError, aiohttp.ClientError) as error:
             raise _lost(error, False, seconds) from error
         if response.status != 200:
             failure = self._refusal(response, body)

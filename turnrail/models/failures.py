@@ -30,7 +30,7 @@ OUTAGES = TRANSIENT | {UNAUTHORIZED, NOT_FOUND, OUT_OF_QUOTA}
 _OVERFLOW = re.compile(
     r"context_length_exceeded|exceed_context_size|ContextWindowExceeded|ContextOverflow|maximum context length"
     r"|context (size|length|window) (is only|has been exceeded)|prompt is too long|max_tokens must be at least 1, got -"
-    r"|(exceeds?|longer than) the (available |model's )?context|input tokens exceed|input token count .{0,20}exceeds"
+    r"|(exceeds?|longer than) the (available |model's )?context|tokens exceed the configured|input token count .{0,20}exceeds"
     r"|range of input length|no user query found|request too large for .{0,200}tokens per min|exceed context limit",
     re.IGNORECASE,
 )
@@ -112,7 +112,7 @@ def from_response(status: int | None, body: Any, headers: Mapping[str, str] | No
     code = _code(status, said)
     window = _WINDOW.search(said) if code == CONTEXT_OVERFLOW else None
     return Failure(
-        code, message, said=said, window=window and int(window[1]) or None, wait=_wait(headers or {})
+        code, message, said=said, window=(window and int(window[1])) or None, wait=_wait(headers or {})
     )
 
 

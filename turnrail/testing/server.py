@@ -24,8 +24,8 @@ class ScriptedServer(Script):
 
     A reply is what `ScriptedModel` takes, or `Raw(...)` or `sse(...)` for exact bytes. A function gets the
     request's JSON body. Like a strict provider, the server refuses a call without its result, a key other than
-    `api_key`, and a prompt above `context_window`. Bodies are kept in `requests` and their headers in
-    `headers`, unless `record` is off. `models` replaces the answer to `GET /models`.
+    `api_key`, and a prompt above `context_window`. Bodies are kept in `requests`, beside
+    `headers` and `paths`, unless `record` is off. `models` replaces the answer to `GET /models`.
     """
 
     def __init__(
@@ -42,6 +42,7 @@ class ScriptedServer(Script):
         super().__init__(replies, repeat)
         self.requests: list[dict[str, Any]] = []
         self.headers: list[dict[str, str]] = []
+        self.paths: list[str] = []
         self._chunk_size = chunk_size
         self._delay = delay
         self._api_key = api_key
@@ -118,7 +119,7 @@ class ScriptedServer(Script):
         if self._record:
             self.requests.append(body)
             self.headers.append({name.lower(): value for name, value in request.headers.items()})
-            self.headers[-1][":path"] = request.path_qs
+            self.paths.append(request.path_qs)
         if problem := wire.pairing_problem(body["messages"]):
             return wire.error(400, problem, "invalid_messages")
         return await self._play(body, estimate_tokens(raw.decode()))

@@ -66,7 +66,9 @@ def is_cut_json(text: str) -> bool:
         _JSON.raw_decode(text := text.strip())
     except json.JSONDecodeError as error:
         rest = text[error.pos :]
-        cut_scalar = rest in (".", "-", "e", "E") or any(word.startswith(rest) for word in _JSON_NAMES)
+        cut_scalar = rest.lower() in (".", "-", "e", "e+", "e-") or any(
+            word.startswith(rest) for word in _JSON_NAMES
+        )
         cut_escape = "escape" in error.msg and len(rest) <= 6 and '"' not in rest
         return text.startswith("{") and (cut_scalar or cut_escape or error.msg.startswith("Unterminated"))
     except (ValueError, RecursionError):

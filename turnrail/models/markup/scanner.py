@@ -20,6 +20,13 @@ _BARE_CALL = re.compile(r'\[?\s*\{\s*"(?:name|type|arguments|parameters)"|\[\s*[
 _BARE_START = re.compile(r'\[?\s*(?:\{\s*(?:"\w*)?)?|\[\s*[\w.]+')
 _BARE_NAME = re.compile(r'\[?\s*\{\s*"name"\s*:\s*"([^"]+)"\s*,\s*"(?:arguments|parameters)"|\[\s*([\w.]+)\(')
 _BARE_START_CHARS = 160
+_SENTENCE = re.compile(r"\s*(?:[\w-]+\s+\w|[.,;:!?)\u3000-\u9fff\uff00-\uffef])")
+
+
+def _is_mentioned(text: str, opener: re.Match[str]) -> bool:
+    """A sentence goes on after the tag and nothing closes it, so the reply only talks about it."""
+    closed = any(closer in text[opener.end() :] for closer in SYNTAXES[opener[0]].closers)
+    return not closed and bool(_SENTENCE.match(text, opener.end()))
 
 
 class Scanner:
@@ -167,6 +174,9 @@ class Scanner:
                 self.thoughts.append(text[opener.start() : end])
                 self._was_thought()
                 return end + len("</think>")
+            if not self._tools or _is_mentioned(text, opener):
+                self._literal, self._opening = True, False
+                return opener.start()
             self.broken = text[opener.start() :]
             return len(text)
         self.calls += calls
