@@ -71,7 +71,7 @@ class Auditor:
         items = evidence if isinstance(evidence, list | tuple | Iterator) else [evidence]
         numbered = [_as_evidence(item, number) for number, item in enumerate(items, 1) if item is not None]
         asker = await self._asker(self.judge) if self.judge else None
-        return await review(Case(answer, question, evidence=numbered), self.settings, asker, _untraced)
+        return await review(Case(answer, question, evidence=numbered), self.settings, asker, untraced)
 
     async def _asker(self, judge: ChatModel) -> "Asker":
         import asyncio
@@ -126,5 +126,5 @@ class _Unrecorded:
 
 
 @contextmanager
-def _untraced(name: SpanName, actor: Actor = Actor.FSM, /, **attributes: Any) -> Iterator[OpenSpan]:
+def untraced(name: SpanName, actor: Actor = Actor.FSM, /, **attributes: Any) -> Iterator[OpenSpan]:
     yield _Unrecorded()

@@ -1,22 +1,67 @@
-"""One audit, from form to claims."""
+"""One audit: form, then facts and references, then claims."""
 
-from typing import Any
+import asyncio
+from collections.abc import Callable
+from typing import TYPE_CHECKING, TypeVar
 
 from turnrail.audit.case import Case
+from turnrail.audit.citations import as_citations, marked_evidence, supporting_evidence, unmarked
+from turnrail.audit.draft import Draft
+from turnrail.audit.facts import check_facts
+from turnrail.audit.grounds import Grounds
+from turnrail.audit.judging import judge_claims
+from turnrail.audit.lexical import check_wording
 from turnrail.audit.structure import structural_issue, without_reasoning
-from turnrail.core.evidence import Citation
+from turnrail.core.evidence import Evidence
 from turnrail.core.recording import Spans
 from turnrail.core.setup import AuditSettings
-from turnrail.core.states import SpanName
-from turnrail.core.verdict import Verdict
+from turnrail.core.states import Actor, SpanName
+from turnrail.core.verdict import Issue, Verdict
+
+if TYPE_CHECKING:
+    from turnrail.prompts.asking import Asker
 
 __all__ = ["Case", "review"]
 
+T = TypeVar("T")
 
-async def review(case: Case, settings: AuditSettings, asker: Any, span: Spans) -> Verdict:
+_INLINE_CHARS = 30_000
+"""Up to this size the checks take a few milliseconds, and run on the event loop."""
+
+
+async def review(case: Case, settings: AuditSettings, asker: "Asker | None", span: Spans) -> Verdict:
+    """Pure but for `asker`, whose faults pass through: an audit that could not be done is never a pass."""
     answer = without_reasoning(case.answer)
-    with span(SpanName.CHECK_FACTS):
+    with span(SpanName.CHECK_FACTS) as facts_span:
         if issue := structural_issue(answer, case.output):
+            facts_span.set(issues=[issue.code])
             return Verdict(issues=(issue,))
-    marked = [e for e in case.evidence if f"[{e.number}]" in answer] or case.evidence[:1]
-    return Verdict(citations=tuple(Citation(source=e.source, text=e.text, number=e.number) for e in marked))
+        if not case.grounded:
+            return Verdict()
+        draft, grounds = Draft(answer, case.output), Grounds(case)
+        used, issues = marked_evidence(draft, case)
+        is_marked = bool(used)
+        if settings.facts:
+            issues += await _computed(case, lambda: check_facts(draft, grounds))
+        facts_span.set(issues=[issue.code for issue in issues])
+    mode = settings.claims or ("model" if settings.has_judge or case.can_judge else "lexical")
+    failed: list[Issue] = []
+    quoted: list[Evidence] = []
+    if mode == "lexical":
+        with span(SpanName.CHECK_CLAIMS, mode=mode) as claims_span:
+            failed = await _computed(case, lambda: check_wording(draft, grounds))
+            claims_span.set(failed=len(failed))
+    elif mode == "model" and not issues:  # A draft that is already rejected is not worth two model calls.
+        assert asker, "claims by model need an asker"
+        with span(SpanName.CHECK_CLAIMS, Actor.LLM, mode=mode) as claims_span:
+            failed, quoted = await judge_claims(answer, case, asker)
+            claims_span.set(failed=len(failed))
+    used = used or quoted or await _computed(case, lambda: supporting_evidence(draft, case.evidence))
+    if settings.require_citations and not is_marked and case.output is None:
+        failed += unmarked(used)
+    return Verdict(issues=(*issues, *failed), citations=as_citations(used))
+
+
+async def _computed(case: Case, work: Callable[[], T]) -> T:
+    size = len(case.answer) + sum(len(item.text) for item in case.evidence)
+    return work() if size <= _INLINE_CHARS else await asyncio.to_thread(work)

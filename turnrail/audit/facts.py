@@ -1,0 +1,283 @@
+"""The fact check: every value in the answer, against the evidence and its own record."""
+
+import re
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import chain, islice
+from typing import NamedTuple
+
+from turnrail.audit import declared
+from turnrail.audit.arithmetic import MAX_OPERANDS, Figures, follows
+from turnrail.audit.draft import Draft
+from turnrail.audit.fields import asserted_switches, mislabelled, switches_off
+from turnrail.audit.grounds import Grounds
+from turnrail.audit.reading import may_hold_switches
+from turnrail.audit.records import Subject, clauses
+from turnrail.audit.sources import Entry, Sources
+from turnrail.audit.text import Range, stem
+from turnrail.audit.value import Value
+from turnrail.core.evidence import FactKind
+from turnrail.core.verdict import Issue, IssueCode, Severity
+
+MAX_ISSUES = 20
+"""A verdict names at most this many wrong values, which also bounds the search for arithmetic."""
+
+_HEDGE = re.compile(
+    r"(?:\b(?:about|around|approximately|approx\.|roughly|nearly|almost|over|under|than|close to|some)|[~约近]|超过|不到) ?$"
+)
+_HEDGE_AFTER = re.compile(r"\+|[多余]|左右| or so")
+_SCALE = re.compile(r"(?:out of(?: a possible)?|scale of(?: 1 to)?|满分为?) ?$")
+_LAST_DIGITS = re.compile(r"(?:ending(?: in| with)?|ends (?:in|with)|digits(?: are)?:?|尾号为?|[*•]) ?$")
+
+
+class Claimed(NamedTuple):
+    """A value in its context."""
+
+    value: Value
+    sentence: Range
+    neighbours: list[Value]
+    subject: Subject
+
+
+def check_facts(draft: Draft, grounds: Grounds) -> list[Issue]:
+    issues = list(declared.missing_facts(draft, grounds.case.evidence))
+    if draft.values or any(map(may_hold_switches, grounds.case.evidence)):
+        issues += islice(_FactCheck(draft, grounds).issues(), MAX_ISSUES)
+    return list({(issue.code, issue.span, issue.message): issue for issue in issues}.values())
+
+
+class _FactCheck:
+    def __init__(self, draft: Draft, grounds: Grounds) -> None:
+        self._draft = draft
+        self._grounds = grounds
+        self._ranges = declared.ranged_facts(grounds.case.evidence)
+        self._figures: dict[Sources, Figures] = {}
+        self._supported: list[Value] = []
+
+    def issues(self) -> Iterator[Issue]:
+        draft, found = self._draft, self._grounds.found
+        switches = switches_off(found, draft)
+        unexplained = []
+        for sentence, clause, values, subject in clauses(draft, found.names):
+            for value in values:
+                claimed = Claimed(value, sentence, values, subject)
+                if issue := self._check(claimed):
+                    unexplained.append((value, issue, len(self._supported)))
+            for switch in asserted_switches(draft, sentence, clause, subject, switches) if switches else ():
+                field = switch.fields[0]
+                state = "null" if field.content is None else str(field.content).lower()
+                message = f"The answer asserts {field.key}, which is {state} in the evidence."
+                yield _mismatch(
+                    message,
+                    FactKind.TEXT,
+                    draft.span(*clause),
+                    f"{field.key}: {state}",
+                    field.content is not None,
+                )
+            if len(unexplained) > 5 * MAX_ISSUES:
+                break
+        # A total may come before its parts, so arithmetic waits until all the direct values are known.
+        derived: list[Value] = []
+        for value, issue, position in unexplained:
+            near = self._supported[max(0, position - MAX_OPERANDS // 2) : position + MAX_OPERANDS // 4]
+            if issue.code is IssueCode.EXACT_VALUE_MISMATCH and self._follows(value, [*near, *derived[-2:]]):
+                derived.append(value)
+            else:
+                yield issue
+
+    def _check(self, claimed: Claimed) -> Issue | None:
+        value = claimed.value
+        wrong = None
+        for reading in ((value,), *value.otherwise):
+            outcomes = [self._look_up(each, claimed) for each in reading]
+            if all(outcome is True for outcome in outcomes):
+                if not value.loose or value.amount > 1:
+                    self._supported += reading
+                return None
+            wrong = wrong or next((outcome for outcome in outcomes if isinstance(outcome, Issue)), None)
+        return wrong or self._unsupported(claimed)
+
+    def _look_up(self, value: Value, claimed: Claimed) -> Issue | bool:
+        """True for a supported value, an issue for a misused one, and False for one that is nowhere."""
+        found = self._grounds.found
+        outcome = self._attached(found.matches(value), claimed)
+        if outcome is True:
+            return True
+        if self._ranges and (ranged := self._in_range(value, claimed)):
+            return ranged
+        if self._grounds.given.matches(value) and not (outcome and self._is_only_an_argument(value)):
+            return True
+        if value.numeric and self._attached(self._loosely(found, value), claimed) is True:
+            return True
+        if outcome or claimed.value.loose:
+            return outcome
+        return any(
+            sources.matches(value) or (value.numeric and next(self._loosely(sources, value), None))
+            for sources in self._grounds.background()
+        )
+
+    def _is_only_an_argument(self, value: Value) -> bool:
+        """An amount passed for one record does not vouch for another's."""
+        return value.numeric and all(entry.field for entry in self._grounds.given.matches(value))
+
+    def _attached(self, entries: Iterator[Entry] | list[Entry], claimed: Claimed) -> Issue | bool:
+        value, subject = claimed.value, claimed.subject
+        objection = None
+        for entry in entries:
+            if mention := subject.objector(entry, value.start):
+                objection = objection or (
+                    f"belongs to another record than {mention.label}",
+                    self._own(entry, claimed),
+                )
+            elif label := mislabelled(self._draft, value, entry):
+                objection = ("belongs to another field", label)
+            else:
+                subject.settle(entry)
+                return True
+        if objection is None or value.loose:
+            return False
+        span = self._draft.span(value.start, value.end)
+        return _mismatch(f"{span} {objection[0]}.", value.kind, span, objection[1])
+
+    def _own(self, misused: Entry, claimed: Claimed) -> str:
+        """What the record that the answer names really holds in that field."""
+        path = misused.field and misused.field.path
+        own = (
+            entry.shown()
+            for entry in self._grounds.found.entries
+            if (entry.field and entry.field.path) == path
+            and entry.value.kind is misused.value.kind
+            and not claimed.subject.objector(entry, claimed.value.start)
+        )
+        return next(own, misused.shown())
+
+    def _loosely(self, sources: Sources, value: Value) -> Iterator[Entry]:
+        """Matches for a number that is hedged, is the end of an identifier, or is worked out from data."""
+        lowered = self._draft.text.lowered
+        before = max(0, value.start - 16), value.start
+        if _HEDGE.search(lowered, *before) or _HEDGE_AFTER.search(lowered, value.start, value.end + 6):
+            yield from sources.matches(value, slack=_hedged_reach(value))
+        if _LAST_DIGITS.search(lowered, *before):
+            digits = lowered[value.start : value.end]
+            yield from (entry for entry in sources.entries if entry.value.key.endswith(digits))
+        if sources.fields:
+            if sources not in self._figures:
+                self._figures[sources] = Figures(sources)
+            yield from self._figures[sources].matches(value)
+
+    def _in_range(self, value: Value, claimed: Claimed) -> Issue | bool:
+        sentence = self._draft.text.lowered[slice(*claimed.sentence)]
+        fact, named = declared.range_for(value, sentence, self._ranges)
+        if fact is None or claimed.value.loose:
+            return False
+        if declared.is_within(value, fact):
+            return fact.value is None
+        is_given = bool(self._grounds.given.matches(value))
+        if is_given and (not named or declared.is_disowned(sentence, claimed.neighbours, fact)):
+            return False
+        if not named and any(sources.matches(value) for sources in self._grounds.background()):
+            return False
+        span = self._draft.span(claimed.value.start, claimed.value.end)
+        return Issue(
+            code=IssueCode.NUMERIC_OUT_OF_RANGE,
+            severity=Severity.CRITICAL,
+            message=f"{span} is outside the range of {fact.name}.",
+            fact_kind=fact.kind or value.kind,
+            span=span,
+            evidence=declared.describe_fact(fact),
+        )
+
+    def _unsupported(self, claimed: Claimed) -> Issue | None:
+        value, lowered = claimed.value, self._draft.text.lowered
+        if value.amount in (5, 10, 100) and _SCALE.search(lowered, max(0, value.start - 24), value.start):
+            return None
+        rival = self._rival(claimed)
+        # A word count is about the answer itself, unless the evidence has one too.
+        if (value.loose or value.noun in ("word", "words")) and not (
+            rival and self._contradicts(value, rival)
+        ):
+            return None
+        span = self._draft.span(value.start, value.end)
+        return _mismatch(
+            f"The evidence does not support {span}.",
+            value.kind,
+            span,
+            rival.shown() if rival else "",
+            rival is not None,
+        )
+
+    def _rival(self, claimed: Claimed) -> Entry | None:
+        """The evidence's value of the same sort, which the answer probably meant."""
+        value = claimed.value
+
+        def likeness(entry: Entry) -> tuple[bool, float]:
+            other = entry.value
+            return _counts_the_same(value, other), -abs(other.amount - value.amount) - (
+                other.key[:2] != value.key[:2]
+            )
+
+        entries = [
+            entry
+            for entry in self._grounds.found.entries
+            if (
+                entry.value.kind is value.kind
+                or (value.numeric and entry.value.numeric and not entry.value.unit)
+            )
+            and (not entry.value.loose or _counts_the_same(value, entry.value))
+            and not claimed.subject.objector(entry, value.start)
+        ]
+        return max(entries, key=likeness, default=None)
+
+    def _contradicts(self, value: Value, rival: Entry) -> bool:
+        if not _counts_the_same(value, rival.value) or (
+            value.numeric and value.amount <= 1 and not value.unit
+        ):
+            return False
+        return not any(sources.matches(value) for sources in self._grounds.background())
+
+    def _follows(self, value: Value, shown: list[Value]) -> bool:
+        return follows(value, [*self._asked, *shown], self._known)
+
+    @cached_property
+    def _asked(self) -> list[Value]:
+        said = [entry.value for entry in self._grounds.given.entries if entry.field is None]
+        return [value for value in said if not value.loose or value.amount > 1][: MAX_OPERANDS // 2]
+
+    @cached_property
+    def _known(self) -> list[Value]:
+        """The rates, prices, periods and dates that arithmetic may use unshown."""
+        standing = islice(self._grounds.background(), 3)
+        entries = chain(self._grounds.found.entries, *(sources.entries for sources in standing))
+        useful = (
+            entry.value
+            for entry in entries
+            if entry.value.unit or entry.value.days or "°" in entry.value.noun
+        )
+        return list(islice(useful, 2 * MAX_OPERANDS))
+
+
+def _counts_the_same(value: Value, other: Value) -> bool:
+    if value.key:
+        return bool(value.noun) and value.noun == other.noun
+    if value.unit and other.unit:
+        return value.unit.fits(other.unit)
+    return bool(value.noun) and value.noun.endswith("s") and stem(value.noun) == stem(other.noun)
+
+
+def _hedged_reach(value: Value) -> float:
+    """ "About 1,200" may be 1,187, by its trailing zeros, but "about 100" is not 120."""
+    step = value.step
+    while step < value.amount and round(value.amount / step) % 10 == 0:
+        step *= 10
+    return min(step, max(value.step * 0.999, value.amount * 0.1))
+
+
+def _mismatch(message: str, kind: FactKind, span: str, evidence: str, contradicted: bool = True) -> Issue:
+    return Issue(
+        code=IssueCode.EXACT_VALUE_MISMATCH,
+        severity=Severity.CRITICAL if contradicted else Severity.MAJOR,
+        message=message,
+        fact_kind=kind,
+        span=span,
+        evidence=evidence,
+    )

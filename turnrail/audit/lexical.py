@@ -1,0 +1,129 @@
+"""Claims checked without a model: does the evidence hold the words that the answer relies on?
+
+Paraphrase brings in new words here and there, and general ones. Invention brings in runs of specific words,
+and names. So each statement is scored by its worst run, and an answer fails when the scores add up.
+"""
+
+import re
+from collections.abc import Sequence
+from typing import Literal
+
+from turnrail.audit.contradiction import claimed_but_not_run, reversed_by
+from turnrail.audit.draft import Draft
+from turnrail.audit.grounds import Grounds, describe_call, evidence_of
+from turnrail.audit.reading import data_of, text_of
+from turnrail.audit.scoring import Scorer
+from turnrail.audit.statements import is_question, statements
+from turnrail.audit.text import Range, Text
+from turnrail.audit.vocabulary import Vocabulary
+from turnrail.core.calls import CallStatus, Envelope
+from turnrail.core.evidence import Evidence, EvidenceKind
+from turnrail.core.verdict import Issue, IssueCode, Severity
+
+# Tuned with benchmarks/audit.py, on its tuning split.
+FREE_RUN = {"prose": 2.5, "data": 7.5}
+"""How heavy a run of unknown words may be before it counts."""
+DOUBT_LIMIT = 1.6
+MAX_ISSUES = 10
+
+_BARE_YES = re.compile(
+    r"\W*(?:yes|是的?|对的?|可以的?)(?:\W+(?:we|it|they|you) (?:do|does|is|are|can|will))?\W*"
+)
+
+
+Footing = Literal["nothing", "prose", "data"]
+"""What there is to paraphrase. Data cannot be put into sentences without new words."""
+
+
+def check_wording(draft: Draft, grounds: Grounds) -> list[Issue]:
+    case = grounds.case
+    issues = [
+        _failed(
+            draft.span(*sentence),
+            f"The call to {envelope.tool} ended as {envelope.status}.",
+            describe_call(envelope),
+        )
+        for sentence, envelope in claimed_but_not_run(draft, case.envelopes)
+    ]
+    stated = list(statements(draft))
+    if not stated:
+        return issues
+    footing = _footing(case.evidence, case.envelopes)
+    texts = [*grounds.texts, _users_words(case.question, footing)]
+    doubted = _doubted(draft, stated, Scorer(Vocabulary(texts), case.evidence), footing, case.question)
+    if doubted:
+        evidence = case.evidence
+        if footing == "nothing":  # A follow-up may paraphrase what the last turns found.
+            evidence = [item for exchange in case.earlier[-2:] for item in evidence_of(exchange)]
+            footing = "prose" if evidence else footing
+        scorer = Scorer(Vocabulary([*texts, *grounds.background_texts()]), evidence)
+        doubted = _doubted(draft, stated, scorer, footing, case.question)
+    issues += (_failed(draft.span(*statement), "The evidence does not say this.") for statement in doubted)
+    prose = [text_of(item) for item in case.evidence if data_of(item) is None]
+    for statement in stated if prose else ():
+        if opposite := reversed_by(draft.text.lowered[slice(*statement)], prose):
+            issues.append(_failed(draft.span(*statement), "The evidence says the opposite.", opposite))
+    return issues[:MAX_ISSUES]
+
+
+def _footing(evidence: Sequence[Evidence], envelopes: Sequence[Envelope]) -> Footing:
+    found = [item for item in evidence if item.facts or not _is_empty(item.text, data_of(item))]
+    acted = any(call.changed_world or call.status is not CallStatus.OK for call in envelopes)
+    if acted or any(
+        item.kind is EvidenceKind.TOOL or item.facts or data_of(item) is not None for item in found
+    ):
+        return "data"
+    return "prose" if found else "nothing"
+
+
+def _is_empty(text: str, data: object) -> bool:
+    return (
+        not text.strip()
+        or data in ([], {})
+        or (isinstance(data, dict) and all(each == [] for each in data.values()))
+    )
+
+
+def _users_words(question: str, footing: Footing) -> Text:
+    """With no evidence, "Do you ship to Canada?" must not vouch for "We ship to Canada."."""
+    text = Text(question)
+    if footing != "nothing":
+        return text
+    return Text(" ".join(text.raw[a:b] for a, b in text.sentences if not is_question(text.lowered[a:b])))
+
+
+def _doubted(
+    draft: Draft, stated: list[Range], scorer: Scorer, footing: Footing, question: str
+) -> list[Range]:
+    scores = {statement: scorer.score(draft.text.raw[slice(*statement)]) for statement in stated}
+    if footing == "nothing":
+        doubted = [
+            each
+            for each, score in scores.items()
+            if score.foreign or score.unknown >= max(1, score.known / 2)
+        ]
+        # A bare yes asserts what was asked.
+        is_bare_yes = _BARE_YES.fullmatch(draft.text.lowered) and scorer.score(question).unknown >= 1
+        return stated if is_bare_yes else doubted
+    doubts = {each: max(0.0, score.run - FREE_RUN[footing]) + score.foreign for each, score in scores.items()}
+    unknown = sum(score.unknown for score in scores.values())
+    known = sum(score.known for score in scores.values())
+    # The longer an account of data, the more of its abbreviations get spelled out.
+    limit = DOUBT_LIMIT * max(1, (known + unknown) / 20) if footing == "data" else DOUBT_LIMIT
+    if sum(doubts.values()) > limit:
+        worst = max(doubts.values())
+        return [each for each, doubt in doubts.items() if doubt >= worst / 3]
+    # A short answer has no room for a long run, so it is also judged as a whole.
+    if footing == "prose" and unknown >= max(1, 2 * known):
+        return [each for each, score in scores.items() if score.unknown]
+    return []
+
+
+def _failed(span: str, message: str, contradiction: str = "") -> Issue:
+    return Issue(
+        code=IssueCode.CLAIM_GROUNDING_FAILED,
+        severity=Severity.CRITICAL if contradiction else Severity.MAJOR,
+        message=message,
+        span=span,
+        evidence=contradiction,
+    )

@@ -1,0 +1,195 @@
+"""Finds the values in a text."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from itertools import pairwise
+
+from turnrail.audit.moments import chinese_moments, clock, date_at, time_at
+from turnrail.audit.numerals import NUMBER_WORDS, SCALES, chinese_numbers, english_numbers
+from turnrail.audit.text import Text
+from turnrail.audit.units import MONEY, PERCENT, UNITS, Unit, unit_after
+from turnrail.audit.value import Value, identifier, kind_of, number
+from turnrail.core.evidence import FactKind
+
+_DIGIT = re.compile("[0-9¼½¾⅓⅔]")
+_WORD_CHARACTERS = frozenset("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_-#")
+_LONGEST_PREFIX = 64
+_CODE = re.compile(r"#?[A-Za-z0-9]+(?:[-_][A-Za-z0-9]+|(?<=\d)\.\d+)*")
+# Digits first, and yet no quantity: 1Z999AA1, 3f2a-77, 1.2.3, 555-010-9999, (555) 010-9999.
+_DIGIT_CODE = re.compile(
+    r"\d++(?:(?![xX]\d|[hm]\d\d?m?\b)[A-Za-z]++\d|-[A-Z]+-?\d|_)[\w-]*|\d++(?:\.\d+){2,}|\d{2,}+(?:-\d{2,}){2,}"
+    r"|\d{3}\) ?\d{3}[- ]\d{4}|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}",
+    re.ASCII,
+)
+_NUMBERED_NAME = re.compile(r"([A-Za-z]{5,})-\d\d?")  # COVID-19
+_NUMBER = re.compile(
+    r"(\d{1,3}(?:,\d{3}){1,6}(?!\d)|\d+)(?:\.(\d{1,20})|(?: (?=\d/\d))?((?<= )\d/[1-9]\d?|[¼½¾⅓⅔])|/([1-9]\d{0,2})(?![\d/]))?"
+    r"(?:st\b|nd\b|rd\b|th\b|[ -]?((?i:thousand|million|billion|trillion)\b|bn\b|[千百]?万亿?|亿|千(?![米克]))|([kKmMbB])\b)?",
+    re.ASCII,
+)
+_SCALES = SCALES | {"k": 1e3, "thousand": 1e3, "m": 1e6, "million": 1e6}
+_SCALES |= {"b": 1e9, "bn": 1e9, "billion": 1e9, "trillion": 1e12}
+_ADDRESS = re.compile(
+    r"https?://[!#-'*-;=?-Z_a-z~]++|(?<![\w.+-])[\w.+-]{1,64}+@[\w-]++(?:\.[\w-]++)+", re.ASCII
+)
+_SMALL_CHANGE = re.compile(r",? (?:and )?(\d\d?) cents?\b| ?(\d\d?) ?美?分(?!钟)|(\d) ?[角毛](?:(\d) ?分)?")
+_RANGE = re.compile(r" ?(?:-|–|—|~|to|or|到|至) ?[$€£¥]?")
+_ID_DIGITS = 7
+_EXACT_DIGITS = 15
+
+
+def scan(text: Text) -> list[Value]:
+    """The values of `text`, in order and without overlaps."""
+    raw = text.raw
+    found: list[Value] = []
+    if "@" in raw or "://" in raw:
+        found += (_address(match) for match in _ADDRESS.finditer(raw))
+    if text.has_chinese:
+        found += chinese_moments(raw)
+    found += _in_digits(raw)
+    if spelled := NUMBER_WORDS.intersection(text.words):
+        found += english_numbers(raw, text.lowered, spelled)
+    if text.has_chinese:
+        found += chinese_numbers(raw)
+    # The sort is stable, so at one position the reader that came first wins.
+    found.sort(key=lambda value: value.start)
+    values: list[Value] = []
+    for value in found:
+        if not values or value.start >= values[-1].end:
+            values.append(value)
+    for first, second in pairwise(values):
+        if first.numeric and second.start - first.end <= 5 and _RANGE.fullmatch(raw, first.end, second.start):
+            _share(first, second)
+    return values
+
+
+def _address(found: re.Match[str]) -> Value:
+    value = identifier(found[0].rstrip(".,;:!?*'"), found.start())
+    value.key = value.key.removeprefix("https").removeprefix("http").removeprefix("www")
+    return value
+
+
+def _in_digits(text: str) -> Iterator[Value]:
+    position = 0
+    while digit := _DIGIT.search(text, position):
+        value = _at(text, digit.start(), position)
+        value.start = max(value.start, position)
+        position = max(value.end, digit.end())
+        yield value
+
+
+def _at(text: str, start: int, floor: int) -> Value:
+    if not text[start].isdecimal():
+        return _measured(text, start, start + 1, unicodedata.numeric(text[start]), 0.01)
+    head = start
+    while head > max(floor, start - _LONGEST_PREFIX) and text[head - 1] in _WORD_CHARACTERS:
+        head -= 1
+    prefix = text[head:start].lstrip("-_")
+    if _opens_code(prefix) and (code := _CODE.match(text, start - len(prefix))):
+        return _code(code[0], code.start())
+    if value := date_at(text, start) or time_at(text, start):
+        return value
+    if code := _DIGIT_CODE.match(text, start):
+        return identifier(code[0], start)
+    return _number(text, start)
+
+
+def _opens_code(prefix: str) -> bool:
+    """A-17 and gift_card_17 are identifiers; mid-1990s, USD12 and x2 are numbers."""
+    if prefix.endswith("-"):
+        return not prefix[1:].islower()
+    return prefix not in ("", "x") and not (len(prefix) == 3 and UNITS.get(prefix.lower(), MONEY).currency)
+
+
+def _code(text: str, start: int) -> Value:
+    value = identifier(text, start)
+    if text[0] == "#" and value.key.isdecimal() and len(value.key) < _ID_DIGITS:
+        value.otherwise = ((number(int(value.key)),),)
+    if name := _NUMBERED_NAME.fullmatch(text):
+        value.loose, value.noun = True, name[1].lower()
+    return value
+
+
+def _number(text: str, start: int) -> Value:
+    found = _NUMBER.match(text, start)
+    assert found, "a digit is always a number"
+    whole, decimals, fraction, denominator, scale, letter = found.groups("")
+    digits = whole.replace(",", "")
+    if len(digits) > _EXACT_DIGITS and whole == digits:
+        return identifier(whole, start)
+    amount, step = float(f"{digits}.{decimals}"), 10.0 ** -len(decimals)
+    if fraction:
+        top, _, bottom = fraction.partition("/")
+        amount, step = amount + (int(top) / int(bottom) if bottom else unicodedata.numeric(top)), 0.01
+    if denominator:
+        return _slashed(text, start, found.end(), amount, int(denominator))
+    if text[start - 1 : start] == "." and text[start - 2 : start - 1] in (" ", "$", "(") and not decimals:
+        amount, step = float(f".{digits}"), 10.0 ** -len(digits)
+    factor = _SCALES.get((scale or letter).lower(), 1)
+    value = _measured(text, start, found.end(), amount * factor, step * factor)
+    if value.noun == "s" and amount % 10 == 0:
+        value.otherwise = ((number(amount + 4.5, step=9),),)  # The 1970s are any of ten years.
+    elif letter and value.kind is not FactKind.MONEY:
+        value.otherwise = ((number(amount, step=step),),)  # 5m may be metres, and 4K a resolution.
+    elif found[0] == digits and len(digits) >= _ID_DIGITS and value.unit is None:
+        code = identifier(digits, start)
+        code.otherwise = ((value,),)
+        return code
+    return value
+
+
+def _slashed(text: str, start: int, end: int, top: float, bottom: int) -> Value:
+    """3/4 is a fraction, a score or a date."""
+    value = _measured(text, start, end, top / bottom, 0.01)
+    days = tuple((0, month, day) for month, day in ((int(top), bottom), (bottom, int(top))) if month <= 12)
+    score = (number(top),) if bottom in (5, 10, 100) else (number(top), number(bottom))
+    value.otherwise = (score, (Value(FactKind.DATE, days=days),))
+    value.loose = (top, bottom) == (24, 7)
+    return value
+
+
+def _measured(text: str, start: int, end: int, amount: float, step: float) -> Value:
+    unit, noun, stop = unit_after(text, end)
+    before, opening = _unit_before(text, start)
+    if before and (unit is None or unit.dimension != before.dimension):
+        unit, noun, stop = before, "", end
+    if unit and unit.dimension == "months" and 1000 <= amount <= 2999:
+        unit = None  # 2024年 is a year, and no span of time.
+    if unit and unit.fits(MONEY) and unit.factor == step == 1 and (change := _SMALL_CHANGE.match(text, stop)):
+        cents = int(change[1] or change[2] or change[4] or 0) + 10 * int(change[3] or 0)
+        amount, step, stop = amount + cents / 100, 0.01, change.end()
+    dashed = text[opening - 1 : opening] in ("-", "−") and text[opening - 2 : opening - 1] in " (:为是"
+    return Value(kind_of(unit), opening, stop, amount, dashed, step, unit, noun)
+
+
+def _unit_before(text: str, start: int) -> tuple[Unit | None, int]:
+    before = text[max(0, start - 5) : start]
+    bare = before.removesuffix(" ")
+    for size in (1, 3):
+        unit = PERCENT if bare[-size:] == "百分之" else UNITS.get(bare[-size:].lower())
+        if unit and (unit.currency or bare.endswith("百分之")) and not (size == 3 and _inside_word(bare)):
+            return unit, start - (len(before) - len(bare)) - size
+    return None, start
+
+
+def _inside_word(before: str) -> bool:
+    return before[-4:-3] in _WORD_CHARACTERS
+
+
+def _share(first: Value, second: Value) -> None:
+    """In "3-5 days", "2 to 3 million" and "5-9 pm", the first number takes on what follows the second."""
+    if second.numeric:
+        if second.step >= 1000 > first.amount:
+            scale = next(
+                scale for scale in (1e12, 1e9, 1e8, 1e6, 1e4, 1e3) if second.amount >= scale or scale == 1e3
+            )
+            first.otherwise += ((number(first.amount * scale, first.unit, step=first.step * scale),),)
+        if first.unit is None and first.amount < second.amount:
+            first.unit, first.kind = second.unit, second.kind
+    elif first.unit is None and first.step == 1:
+        if second.kind is FactKind.TIME and first.amount <= 24:
+            first.otherwise += ((clock(int(first.amount), 0, None),),)
+        elif second.kind is FactKind.DATE and first.amount <= 31:
+            days = tuple((year, month, int(first.amount)) for year, month, _ in second.days)
+            first.otherwise += ((Value(FactKind.DATE, days=days),),)
