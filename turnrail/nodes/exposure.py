@@ -20,7 +20,8 @@ def brought_in(turn: TurnState) -> Iterator[Evidence | Envelope]:
 
 def exposure(session: Session, turn: TurnState, call: Call, spec: ToolSpec) -> Exposure:
     session = session.summarised(turn.summary)
-    history = session.exchanges[-turn.prompt.history :] if turn.prompt and turn.prompt.history else ()
+    # The last exchange counts even when no history fits: the prompt says what an interrupted one ran.
+    history = session.exchanges[-max(1, turn.prompt.history if turn.prompt else 0) :]
     seen: list[Evidence | Envelope | Exchange | Summary] = [*brought_in(turn), *history]
     if session.summary:
         seen.append(session.summary)
