@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import chromadb
+import chromadb.config
 import orjson
 
 from turnrail.core.errors import StoreError, TurnrailError
@@ -111,7 +112,9 @@ class EmbeddedChroma:
             with explained(draft, "check the free space and ingest again"):
                 client = _client(draft)
                 try:
-                    collection = client.create_collection(_COLLECTION, COSINE, embedding_function=None)
+                    collection = client.create_collection(
+                        _COLLECTION, configuration=COSINE, embedding_function=None
+                    )
                     own = (each for each in snapshot.manifest.documents if each.segment == name)
                     store(collection, snapshot, own, embedder, texts=False)
                 finally:
@@ -143,7 +146,7 @@ class EmbeddedChroma:
 
 def _client(folder: Path) -> Any:
     # Named, because Chroma would otherwise take a server from the environment or a .env file.
-    settings = chromadb.Settings(
+    settings = chromadb.config.Settings(
         anonymized_telemetry=False, chroma_api_impl="chromadb.api.rust.RustBindingsAPI"
     )
     with _opening:

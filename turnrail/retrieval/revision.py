@@ -53,7 +53,7 @@ class Revision:
         return Snapshot(manifest, segments)
 
     def _merge(self) -> None:
-        """Rewrite segments that are largely dead, or little bigger than the new one, so that they stay few."""
+        """Keep segments few: rewrite those that are largely dead, or little bigger than the new one."""
         live: Counter[str] = Counter()
         for document in self.documents.values():
             live[document.segment] += document.size

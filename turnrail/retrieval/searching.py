@@ -4,10 +4,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from turnrail.core.evidence import Evidence, Findings
-from turnrail.retrieval import relevance
 from turnrail.retrieval.chunks import well_formed
 from turnrail.retrieval.fusion import diversify, fuse, rescore
 from turnrail.retrieval.ranking import Meaning, Scored, rank_by_meaning, rank_lexically
+from turnrail.retrieval.relevance import sift
 from turnrail.retrieval.results import Hit
 from turnrail.retrieval.segment import Array
 from turnrail.retrieval.settings import Settings
@@ -37,12 +37,13 @@ class Search:
 
     def findings(self, texts: Sequence[str], limit: int) -> Findings:
         queries, settings = _queries(texts), self.settings
-        rankings, doubtful = [], False
-        for query in queries:
-            ranking = self._rank(query, limit) if query.words else []
-            covered = relevance.coverage(self.snapshot.postings, query, ranking) if ranking else []
-            rankings.append(relevance.strong(ranking, covered, settings.min_similarity))
-            doubtful = relevance.is_doubtful(ranking, covered, settings.min_similarity)
+        sifted = [
+            sift(self.snapshot, query, self._rank(query, limit), limit, settings.min_similarity)
+            for query in queries
+            if query.words
+        ]
+        rankings = [each.kept for each in sifted]
+        doubtful = any(each.doubtful for each in sifted)
         wanted = settings.rewrite == "always" or (settings.rewrite == "auto" and doubtful)
         evidence = tuple(map(self._evidence, self._shortlist(queries, rankings, limit)))
         return Findings(evidence=evidence, needs_rewrite=wanted and len(queries) == 1)

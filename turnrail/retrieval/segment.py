@@ -123,14 +123,17 @@ class Segment:
         order = arrays["keys"].argsort(kind="stable")
         keys = arrays["keys"][order]
         starts = np.flatnonzero(np.r_[len(keys) > 0, keys[1:] != keys[:-1]])
-        encoded = [orjson.dumps(tuple(chunk)) for chunk in chunks]
+        text, offsets = bytearray(), [0]
+        for chunk in chunks:
+            text += orjson.dumps(tuple(chunk))
+            offsets.append(len(text))
         arrays.update(
             keys=keys[starts],
             starts=np.r_[starts, len(keys)],
             rows=arrays["rows"][order],
             counts=arrays["counts"][order],
-            text=np.frombuffer(b"".join(encoded), np.uint8),
-            offsets=np.cumsum([0, *map(len, encoded)]),
+            text=np.frombuffer(text, np.uint8),
+            offsets=np.array(offsets, np.int64),
             fingerprints=hashes(chunk.searchable for chunk in chunks),
         )
         folder.mkdir(parents=True)

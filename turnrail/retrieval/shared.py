@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
 import chromadb
+import chromadb.config
 import httpx
 import numpy as np
 import orjson
@@ -154,7 +155,7 @@ class SharedVectors(Vectors):
         secure, name = url.scheme == "https", url.path.strip("/") or "turnrail"
         # Chroma's client has no timeout, so a silent server would hold a turn for ever.
         httpx.get(f"{url.scheme}://{url.netloc}/api/v2/heartbeat", timeout=_CONNECT_SECONDS)
-        settings = chromadb.Settings(anonymized_telemetry=False)
+        settings = chromadb.config.Settings(anonymized_telemetry=False)
         port = url.port or (443 if secure else 80)
         client: Any = chromadb.HttpClient(url.hostname or "", port, secure, settings=settings)
         client._server._session.timeout = _REPLY_SECONDS
@@ -164,7 +165,9 @@ class SharedVectors(Vectors):
         )
         self._chosen(catalogue.metadata["embedder"])
         return _Server(
-            client, client.get_or_create_collection(name, chroma.COSINE, embedding_function=None), catalogue
+            client,
+            client.get_or_create_collection(name, configuration=chroma.COSINE, embedding_function=None),
+            catalogue,
         )
 
 

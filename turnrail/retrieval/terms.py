@@ -61,8 +61,9 @@ def parse_query(text: str) -> Query:
     terms = [*words, *(gram for gram in grams if gram.strip(_FUNCTION_CHARACTERS))]
     for run in runs:
         pairs = [pair for pair in _grams(run, 2) if FUNCTION_TERMS.isdisjoint(pair)]
-        words += pairs or filter(None, [run.strip(_FUNCTION_CHARACTERS)[:3] if len(run) != 2 else run])
-    return Query(text, tuple(terms or terms_of(text)), tuple(w for w in dict.fromkeys(words) if w in terms))
+        words += pairs or [run if len(run) <= 3 else run.strip(_FUNCTION_CHARACTERS)[:3]]
+    distinct = tuple(filter(set(terms).__contains__, dict.fromkeys(words)))
+    return Query(text, tuple(terms or terms_of(text)), distinct)
 
 
 def _split(text: str) -> tuple[list[str], list[str]]:

@@ -39,7 +39,8 @@ def read_html(data: bytes) -> Iterator[Chunk]:
 
 def _blocks(element: html.HtmlElement) -> Iterator[Heading | str]:
     for inline, run in groupby(_pieces(element), lambda piece: isinstance(piece, _Inline)):
-        yield from [" ".join("".join(map(str, run)).split())] if inline else run
+        pieces = list(run)
+        yield from [" ".join("".join(map(str, pieces)).split())] if inline else pieces
 
 
 def _pieces(root: html.HtmlElement) -> Iterator[Heading | str]:

@@ -52,7 +52,7 @@ def read_xlsx(data: bytes) -> Iterator[Chunk]:
         chunks: list[Chunk] = []
         for sheet in book.worksheets:
             if sheet.sheet_state == "visible":
-                sheet.reset_dimensions()  # Many programs record a wrong size, which would cut the sheet short.
+                sheet.reset_dimensions()  # A wrong recorded size would cut the sheet short.
                 chunks += table_chunks(
                     ([_shown(cell) for cell in row] for row in sheet.iter_rows()), sheet.title
                 )

@@ -1,0 +1,213 @@
+import csv
+import datetime
+import io
+import json
+import zipfile
+
+import docx
+import openpyxl
+import pptx
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from pypdf import PdfWriter
+from pypdf.generic import DictionaryObject, NameObject, StreamObject
+
+from turnrail import Knowledge
+from turnrail.core.errors import InputError
+from turnrail.retrieval import readers
+
+CSV = "sku,name,price\nA-1,Café Müller,12.50\nB-2,Lamp,35\n"
+ROWS = ["sku: A-1\nname: Café Müller\nprice: 12.50", "sku: B-2\nname: Lamp\nprice: 35"]
+
+
+def read(name, data):
+    chunks = readers.read(name, data.encode() if isinstance(data, str) else data)
+    return [(chunk.location, chunk.text) for chunk in chunks]
+
+
+def saved(save):
+    file = io.BytesIO()
+    save(file)
+    return file.getvalue()
+
+
+def pdf(*pages, password=None):
+    def names(**entries):
+        return DictionaryObject({NameObject(f"/{key}"): value for key, value in entries.items()})
+
+    writer = PdfWriter()
+    font = names(Type=NameObject("/Font"), Subtype=NameObject("/Type1"), BaseFont=NameObject("/Helvetica"))
+    for text in pages:
+        page, stream = writer.add_blank_page(300, 300), StreamObject()
+        stream.set_data(f"BT /F1 12 Tf 20 200 Td ({text}) Tj ET".encode())
+        page[NameObject("/Resources")] = names(Font=names(F1=font))
+        page.replace_contents(stream)
+    if password is not None:
+        writer.encrypt(password, "owner", algorithm="AES-128")
+    return saved(writer.write)
+
+
+def bomb():
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("word/document.xml", b" " * 20 * 2**20)
+    return file.getvalue()
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        CSV,
+        CSV.replace(",", ";"),
+        CSV.replace(",", "\t").encode("utf-16"),
+        CSV.replace(",", ", "),
+        CSV.replace("\n", "\r\n").encode("utf-8-sig"),
+        CSV.replace("\n", "\r").encode("cp1252"),
+        CSV.replace("\n", ",,\n\n"),
+        "sep=;\n" + CSV.replace(",", ";"),
+        "Prices, spring\n\n" + CSV.replace(",", ";"),
+        "Prices,,\nExported,today,\n,,\n" + CSV,
+    ],
+)
+def test_a_table_reads_the_same_however_it_was_saved(data):
+    assert [text for place, text in read("prices.csv", data) if place] == ROWS
+
+
+def test_rows_are_numbered_as_a_spreadsheet_shows_them():
+    assert read("a.csv", "Prices\n\n" + CSV) == [("", "Prices"), ("row 4", ROWS[0]), ("row 5", ROWS[1])]
+
+
+@pytest.mark.parametrize(
+    ("data", "texts"),
+    [
+        ("名称,价格\n桌子,12\n".encode("gbk"), ["名称: 桌子\n价格: 12"]),
+        (
+            "name;price\nLamp, tall;1,5\nDesk;2,5\n",
+            ["name: Lamp, tall\nprice: 1,5", "name: Desk\nprice: 2,5"],
+        ),
+        ("Lamp,35\nDesk,80\n", ["Lamp\n35", "Desk\n80"]),
+        (",2023,2024\nEU,5,6\n", ["EU\n2023: 5\n2024: 6"]),
+        ("city\nSuzhou\nOslo\n", ["city: Suzhou", "city: Oslo"]),
+        ("a,b\n1,2,3\n4,5\n6,7\n", ["a: 1\nb: 2\n3", "a: 4\nb: 5", "a: 6\nb: 7"]),
+        ("a,b\nx,2,3\n", ["a: x\nb: 2\n3"]),
+        ("name\nNuë Fâsö-Veçfôtö\n", ["name: Nuë Fâsö-Veçfôtö"]),
+    ],
+)
+def test_awkward_tables_lose_no_value(data, texts):
+    assert [text for _, text in read("a.csv", data)] == texts
+
+
+CELL = st.text('ab,;"\n 退', min_size=1, max_size=6).filter(str.strip)
+
+
+@given(st.lists(st.tuples(CELL, CELL, CELL), min_size=1, max_size=5), st.sampled_from(",;\t"))
+def test_whatever_csv_writes_is_read_back(rows, delimiter):
+    file = io.StringIO()
+    csv.writer(file, delimiter=delimiter).writerows([("x", "y", "z"), *rows])
+    expected = ["x: {}\ny: {}\nz: {}".format(*map(str.strip, row)) for row in rows]
+    assert [text for _, text in read("a.csv", file.getvalue())] == expected
+
+
+def test_json_gives_a_record_for_each_object():
+    data = '{"shop": "Elm", "data": {"orders": [{"id": 1, "to": {"city": "Oslo"}, "total": 12.50, "paid": true}]}}'
+    assert read("a.json", data) == [
+        ("", "shop: Elm"),
+        ("data.orders, item 1", "id: 1\nto.city: Oslo\ntotal: 12.50\npaid: true"),
+    ]
+    assert read("a.json", '{"A-17": {"tags": ["a", "b"]}}') == [("A-17", "A-17\ntags: a, b")]
+    assert read("a.jsonl", '{"q": "Swap?", "a": "Yes \\ud800"}\n\n[1]\n') == [
+        ("line 1", "q: Swap?\na: Yes ?"),
+        ("line 3", "1"),
+    ]
+
+
+def test_html_is_read_as_a_visitor_sees_it():
+    page = """<?xml version="1.0" encoding="UTF-8"?><html><head><title>Help</title><style>p{}</style></head><body>
+        <nav>Home</nav><h1>Re<b>turns</b></h1><p>30 <i>days</i>.<script>x()</script> Free.</p>
+        <div style="display: none">unseen</div><p hidden>unseen</p><!-- unseen -->
+        <h2>Fees</h2><table><tr><th>Zone<th>Size<th>Fee<tr><td rowspan=2>EU<td>S<td>5<tr><td>L<td>8</table>
+        <pre>a:\n  b</pre></body></html>"""
+    assert read("a.html", page) == [
+        ("Help > Returns", "Returns\n30 days. Free."),
+        ("Help > Returns > Fees", "Fees\nZone: EU; Size: S; Fee: 5\n\nZone: EU; Size: L; Fee: 8\n\na:\n  b"),
+    ]
+    assert read("a.html", "<div>" * 1500 + "deep") == [("", "deep")]
+    assert read("a.html", "") == read("a.html", "<!-- nothing -->") == []
+
+
+def test_a_pdf_is_cited_by_page(tmp_path):
+    (tmp_path / "terms.PDF").write_bytes(pdf("Welcome.", "", "Refunds take three days.", password=""))
+    [hit] = Knowledge(tmp_path / "terms.PDF").search("refund")
+    assert (hit.source, hit.location, hit.text) == ("terms.PDF", "page 3", "Refunds take three days.")
+
+
+def test_word_gives_headings_tables_and_tracked_insertions():
+    document = docx.Document()
+    document.add_heading("Refunds", 1)
+    paragraph = document.add_paragraph("They take ")
+    inserted = docx.oxml.OxmlElement("w:ins")
+    inserted.append(paragraph.add_run("three days.")._r)
+    paragraph._p.append(inserted)
+    paragraph.add_run(" unseen").font.hidden = True
+    table = document.add_table(3, 2)
+    for place, text in {(0, 0): "Zone", (0, 1): "Fee", (1, 0): "EU", (1, 1): "5", (2, 1): "8"}.items():
+        table.cell(*place).text = text
+    table.cell(1, 0).merge(table.cell(2, 0))
+    text = "Refunds\nThey take three days.\n\nZone: EU; Fee: 5\n\nZone: EU; Fee: 8"
+    assert read("a.docx", saved(document.save)) == [("Refunds", text)]
+
+
+def test_slides_give_their_groups_and_notes():
+    deck = pptx.Presentation()
+    deck.slides.add_slide(deck.slide_layouts[6])
+    slide = deck.slides.add_slide(deck.slide_layouts[5])
+    slide.shapes.title.text = "Refunds"
+    slide.shapes.add_group_shape().shapes.add_textbox(0, 0, 9, 9).text = "Three days"
+    slide.notes_slide.notes_text_frame.text = "Five abroad"
+    assert read("a.pptx", saved(deck.save)) == [("slide 2, Refunds", "Refunds\nThree days\n\nFive abroad")]
+
+
+def test_a_worksheet_gives_values_as_they_are_shown():
+    book = openpyxl.Workbook()
+    sheet = book.active
+    sheet.title = "Fees"
+    sheet.append([])
+    sheet.append(["code", "count", "rate", "fee", "since", "note"])
+    sheet.append([123, 2.0, 0.07, 0.1 + 0.2, datetime.date(2024, 3, 15), None])
+    for cell, form in {"A3": "00000", "C3": "0%", "D3": "[$€-407]#,##0.00"}.items():
+        sheet[cell].number_format = form
+    hidden = book.create_sheet("Internal")
+    hidden.append(["unseen"])
+    hidden.sheet_state = "hidden"
+    text = "code: 00123\ncount: 2\nrate: 7%\nfee: 0.3 €\nsince: 2024-03-15"
+    assert read("a.xlsx", saved(book.save)) == [("Fees, row 3", text)]
+
+
+@pytest.mark.parametrize(
+    ("name", "make", "words"),
+    [
+        ("a.pdf", lambda: pdf("x", password="secret"), "encrypted"),
+        ("a.pdf", lambda: pdf(""), "OCR"),
+        ("a.pdf", lambda: "plain text", "not a readable .pdf"),
+        ("a.docx", lambda: b"\xd0\xcf\x11\xe0" + bytes(600), "encrypted"),
+        ("a.docx", bomb, "unpacks to 20 MB"),
+        ("a.xlsx", lambda: "", "not a readable .xlsx"),
+        ("a.txt", lambda: bytes(range(256)) * 4, "not text"),
+        ("a.csv", lambda: 'a,b\n1,"open\n2,3\n', "row 2 is never closed"),
+        ("a.jsonl", lambda: "{}\n{oops}", "Line 2"),
+        ("a.json", lambda: "[" * 100_000, "nested"),
+        ("a.json", lambda: json.dumps({"a": 0}).replace("0", '{"a":' * 70 + "1" + "}" * 70), "nested"),
+        ("a.html", lambda: "<div>" * 5000 + "lost", "nested"),
+    ],
+)
+def test_a_file_that_cannot_be_read_says_why_in_one_line(name, make, words):
+    with pytest.raises(InputError, match=words) as refusal:
+        read(name, make())
+    assert "\n" not in str(refusal.value)
+
+
+def test_a_file_past_the_size_limit_is_not_opened(tmp_path):
+    with open(tmp_path / "dump.txt", "wb") as file:
+        file.truncate(readers.MAX_FILE_BYTES + 1)
+    assert Knowledge(tmp_path / "dump.txt").ingest().failed == {"dump.txt": "It is over 256 MB; split it."}
