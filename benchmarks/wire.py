@@ -26,7 +26,7 @@ TOOLS = [find_order.spec.but(name=f"tool_{number}") for number in range(11)]
 HISTORY = [Message(role=role, text="word " * 60) for role in ("user", "assistant") * 400]
 TEXT = Reply(text="word " * 200)
 CALL = streamed(Reply(calls=(FIND.but(id="call"),)), 100, size=16, delay=0)
-# The name is also the question, which tells the server what to send. Then: the history, and the share of --calls.
+# By the question that asks for it: the response, the history, and the share of --calls.
 CASES = {
     "one tool call": (CALL, (), 1),
     "200 chunks at once": (streamed(TEXT, 100, size=5, delay=0), (), 0.3),

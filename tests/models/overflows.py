@@ -21,6 +21,7 @@ def _gemini(wrap):
 
 
 _OPENAI = error(f"{_MAXIMUM} However, your messages resulted in 8500 tokens.", code="context_length_exceeded")
+_SGLANG = "The input (8500 tokens) is longer than the model's context length (4096 tokens)."
 _TOO_LONG = "prompt is too long: 8500 tokens > 4096 maximum"
 
 OVERFLOWS = {
@@ -94,13 +95,7 @@ OVERFLOWS = {
         4096,
     ),
     "SGLang": (
-        sse(
-            {
-                "error": {
-                    "message": "The input (8500 tokens) is longer than the model's context length (4096 tokens)."
-                }
-            }
-        ),
+        sse({"error": {"message": _SGLANG}}),
         4096,
     ),
     "LM Studio, GGUF": (sse(), None),

@@ -140,7 +140,7 @@ def request_rows():
     yield row("Ollama and vLLM, tool_choice ignored", ignoring, lambda p: "tool_choice" in p.requests[0])
     refusals = {
         "DeepSeek": "Thinking mode does not support this tool_choice",
-        "DashScope": "The tool_choice parameter does not support being set to required or object in thinking mode",
+        "DashScope": "The tool_choice parameter does not support being set to required or object",
         "Anthropic": "Thinking may not be enabled when tool_choice forces tool use.",
     }
     for name, message in refusals.items():

@@ -104,6 +104,15 @@ async def test_the_environments_key_goes_with_the_environments_url(serve, monkey
     assert Address.parse("https://api.openai.com.example/v1", None, None, {}).key is None
 
 
+async def test_a_proxy_from_the_environment_is_used_but_not_for_loopback(serve, monkeypatch):
+    server, proxy = serve("Direct."), serve("By proxy.")
+    monkeypatch.setenv("http_proxy", proxy.url.removesuffix("/v1"))
+    monkeypatch.setenv("no_proxy", "")
+    assert (await server.model().complete(request())).text == "Direct."
+    monkeypatch.setattr("turnrail.models.endpoint.is_loopback", lambda host: False)
+    assert (await server.model().complete(request())).text == "By proxy."
+
+
 async def test_a_redirect_is_not_followed(serve):
     elsewhere = serve("Hi.")
     moved = Raw(status=307, headers={"Location": f"{elsewhere.url}/chat/completions"})

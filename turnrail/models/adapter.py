@@ -20,7 +20,7 @@ from turnrail.models.encoding import ADAPTER_EXTRA, Dialect, encode_messages, en
 from turnrail.models.failures import STREAM_BROKEN, TIMED_OUT, Failure, from_exception
 from turnrail.models.habits import Habits, Wording
 from turnrail.models.reader import ReplyReader
-from turnrail.models.sizing import estimate_request
+from turnrail.models.ready import AlwaysReady
 
 SILENCE_SECONDS = 300.0
 _RETRIES = 2
@@ -29,7 +29,7 @@ _FINISH_FIELDS = ("finish_reason", "stop_reason", "done_reason", "stopReason")
 _LIMIT_FIELDS = ("max_tokens", "max_output_tokens", "num_predict")
 
 
-class LangChainModel:
+class LangChainModel(AlwaysReady):
     """Its sampling options and callbacks are those of the model that it wraps."""
 
     def __init__(self, runnable: Any) -> None:
@@ -49,21 +49,6 @@ class LangChainModel:
     @property
     def capabilities(self) -> Capabilities:
         return self._habits.capabilities
-
-    def missing(self) -> None:
-        return None
-
-    async def download(self) -> None:
-        """A LangChain model fetches its own weights."""
-
-    async def start(self) -> None:
-        """LangChain has no health check, so a wrong address shows in the first turn."""
-
-    async def stop(self) -> None:
-        """The model's connections belong to whoever made it."""
-
-    async def count_tokens(self, request: ModelRequest) -> int:
-        return estimate_request(request)
 
     async def complete(self, request: ModelRequest, listener: Listener | None = None) -> Reply:
         return await self._attempts.reply(request, listener)

@@ -70,7 +70,8 @@ class Attempts:
         return failure.wait if failure.wait <= MAX_WAIT else None
 
     def _fault(self, failure: Failure, partial: str = "") -> Fault:
-        message = f"The model {self.habits.capabilities.model} failed ({failure.reason(self.secrets)}); {failure.remedy}."
+        name = self.habits.capabilities.model
+        message = f"The model {name} failed ({failure.reason(self.secrets)}); {failure.remedy}."
         # A reply to a prompt that was cut is no draft of an answer to the real one.
         partial = "" if failure.code == CONTEXT_OVERFLOW else partial
         return Fault(failure.code, message, Actor.LLM, partial=partial, window=failure.window)

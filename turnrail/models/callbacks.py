@@ -21,7 +21,7 @@ NOSTREAM = "nostream"
 
 def is_watched() -> bool:
     """Whether a handler other than LangGraph's own would hear of a call made here."""
-    given = (var_child_runnable_config.get() or {}).get("callbacks") or ()
+    given: Any = (var_child_runnable_config.get() or {}).get("callbacks") or ()
     for handler in getattr(given, "handlers", given):
         if not type(handler).__module__.startswith("langgraph."):
             return True

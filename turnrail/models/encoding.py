@@ -66,7 +66,8 @@ def encode_body(messages: Sequence[bytes], tools: Sequence[ToolSpec], options: M
 
 def call_schema(tools: Sequence[ToolSpec]) -> dict[str, Any]:
     """The schema of one call to any of `tools`, for constrained decoding."""
-    choices, definitions = [], {}
+    choices = []
+    definitions: dict[str, Any] = {}
     for spec in tools:
         # References are relative to the root, so each tool's definitions move there, under its name.
         parameters = _renamed(spec.parameters, f"{spec.name}_")

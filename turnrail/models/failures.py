@@ -28,23 +28,25 @@ OUTAGES = TRANSIENT | {UNAUTHORIZED, NOT_FOUND, OUT_OF_QUOTA}
 """The same request may work on another model."""
 
 _OVERFLOW = re.compile(
-    r"context_length_exceeded|exceed_context_size|ContextWindowExceeded|ContextOverflow|maximum context length"
-    r"|context (size|length|window) (is only|has been exceeded)|prompt is too long|max_tokens must be at least 1, got -"
-    r"|(exceeds?|longer than) the (available |model's )?context|tokens exceed the configured|input token count .{0,20}exceeds"
-    r"|range of input length|no user query found|request too large for .{0,200}tokens per min|exceed context limit",
+    r"context_length_exceeded|exceed_context_size|ContextWindowExceeded|ContextOverflow"
+    r"|maximum context length|context (size|length|window) (is only|has been exceeded)|prompt is too long"
+    r"|(exceeds?|longer than) the (available |model's )?context|exceed context limit"
+    r"|tokens exceed the configured|input token count .{0,20}exceeds|range of input length"
+    r"|max_tokens must be at least 1, got -|no user query found|request too large for .{0,200}tokens per min",
     re.IGNORECASE,
 )
 _WINDOW = re.compile(
-    r"(?:context length is (?:only )?|context (?:size|length) \(|\"n_ctx\":|tokens allowed \(|configured limit of "
-    r"|tokens > |\(TPM\): Limit |input length should be \[1, |context limit: \d+ \+ \d+ > )(\d{3,9})"
+    r"(?:context length is (?:only )?|context (?:size|length) \(|\"n_ctx\":|tokens allowed \(|tokens > "
+    r"|configured limit of |\(TPM\): Limit |input length should be \[1, |context limit: \d+ \+ \d+ > )"
+    r"(\d{3,9})"
 )
 _PROMPT_SIZE = re.compile(
     r"(\d{1,9}) in (?:the messages|your prompt)|(?:passed|request has|at least) (\d{1,9}) input tokens"
     r"|context limit: (\d{1,9})"
 )
 _NO_IMAGES = re.compile(
-    r"image_url is only supported|unknown variant .image_url|not (a multimodal|support (image|vision|multimodal))"
-    r"|image(s| input)? (is|are) not supported",
+    r"image_url is only supported|unknown variant .image_url|image(s| input)? (is|are) not supported"
+    r"|not (a multimodal|support (image|vision|multimodal))",
     re.IGNORECASE,
 )
 _NO_TOOLS = re.compile(r"not support tools|enable-auto-tool-choice|tools param requires", re.IGNORECASE)

@@ -83,7 +83,7 @@ class Fallback:
 
 
 def _with_schemas(request: ModelRequest) -> ModelRequest:
-    """The prompt was written for a model with native tools, so it lacks their schemas and the form of a call."""
+    """A prompt written for native tools lacks their schemas and the form of a call."""
     schemas = b"\n".join(map(encode_tool, request.tools)).decode()
     form = calls_as_text([Call(id="", tool="…", args={"…": "…"})])
     system = f"{request.prompt.system}\n\n<tools>\n{schemas}\n</tools>\n{form}".lstrip()

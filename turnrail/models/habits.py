@@ -199,7 +199,7 @@ class Habits:
             raise Failure(CONTEXT_OVERFLOW, summary, window=reported)
         if known.exact_tokens or request.files or not 0.5 <= ratio <= 3:
             return
-        # Too low a scale overflows, so it rises at once and falls slowly. Small changes would only churn budgets.
+        # Too low a scale overflows, so it rises at once and falls slowly.
         scale = ratio if ratio > known.token_scale else 0.75 * known.token_scale + 0.25 * ratio
         if abs(scale - known.token_scale) > 0.02:
             self.learn(token_scale=round(scale, 2))

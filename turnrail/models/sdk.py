@@ -23,7 +23,7 @@ class _Addressing:
         client = self.root_async_client
         options = FinalRequestOptions.construct(method="post", url=path)
         request = client._build_request(await client._prepare_options(options))
-        kept = _KEPT_HEADERS if address.key else ("user-agent",)
+        kept: tuple[str, ...] = _KEPT_HEADERS if address.key else ("user-agent",)
         if address.is_openai:
             kept += _ACCOUNT_HEADERS
         headers = {name: request.headers[name] for name in kept if name in request.headers}

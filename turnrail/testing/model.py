@@ -6,11 +6,11 @@ from typing import Any
 from turnrail.core.errors import ConfigError, Fault
 from turnrail.core.messages import Capabilities, Listener, ModelRequest, Reply
 from turnrail.core.states import Actor
-from turnrail.models.sizing import estimate_request
+from turnrail.models.ready import AlwaysReady
 from turnrail.testing.script import Script, as_reply, pieces
 
 
-class ScriptedModel(Script):
+class ScriptedModel(Script, AlwaysReady):
     """Gives its replies in order, and keeps each `ModelRequest` in `requests`.
 
     A reply is text, `call(...)`, a list of those, a `Reply`, a `Fault`, or a function (plain or async) of the
@@ -32,21 +32,6 @@ class ScriptedModel(Script):
         self.requests: list[ModelRequest] = []
         self._chunk_size = chunk_size
         self._delay = delay
-
-    def missing(self) -> None:
-        return None
-
-    async def download(self) -> None:
-        """A script has no weights."""
-
-    async def start(self) -> None:
-        """A script is always ready."""
-
-    async def stop(self) -> None:
-        """A script holds nothing open."""
-
-    async def count_tokens(self, request: ModelRequest) -> int:
-        return estimate_request(request)
 
     async def complete(self, request: ModelRequest, listener: Listener | None = None) -> Reply:
         self.requests.append(request)

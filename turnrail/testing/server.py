@@ -23,7 +23,7 @@ class ScriptedServer(Script):
     """Serves its replies in order at `url`, inside a `with` block, from a thread of its own.
 
     A reply is what `ScriptedModel` takes, or `Raw(...)` or `sse(...)` for exact bytes. A function gets the
-    request's JSON body. Like a strict provider, the server refuses a call without its result, a key other than
+    request's JSON body. Like a strict provider, the server refuses a call with no result, a key other than
     `api_key`, and a prompt above `context_window`. Bodies are kept in `requests`, beside
     `headers` and `paths`, unless `record` is off. `models` replaces the answer to `GET /models`.
     """

@@ -146,7 +146,8 @@ def _read_string(text: str, at: int) -> tuple[str, int] | None:
 
 def _read_collection(text: str, at: int) -> tuple[Any, int]:
     closer, keyed = _CLOSERS[text[at]], text[at] != "["
-    keys, values = [], []
+    keys: list[str] = []
+    values: list[Any] = []
     at = skip_space(text, at + 1)
     while not text.startswith(closer, at):
         if values:

@@ -20,7 +20,7 @@ _BARE_CALL = re.compile(r'\[?\s*\{\s*"(?:name|type|arguments|parameters)"|\[\s*[
 _BARE_START = re.compile(r'\[?\s*(?:\{\s*(?:"\w*)?)?|\[\s*[\w.]+')
 _BARE_NAME = re.compile(r'\[?\s*\{\s*"name"\s*:\s*"([^"]+)"\s*,\s*"(?:arguments|parameters)"|\[\s*([\w.]+)\(')
 _BARE_START_CHARS = 160
-_SENTENCE = re.compile(r"\s*(?:[\w-]+\s+\w|[.,;:!?)\u3000-\u9fff\uff00-\uffef])")
+_SENTENCE = re.compile(r"\s*(?:[\w-]+[,.;]?\s+\w|[.,;:!?)\u3000-\u9fff\uff00-\uffef])")
 
 
 def _is_mentioned(text: str, opener: re.Match[str]) -> bool:
@@ -33,7 +33,7 @@ class Scanner:
     """Feed it a reply's text in pieces of any size; the result is the same.
 
     Prose goes to the listener at once, less a tail that may be the start of a mark. From the first call on,
-    text is held and parsed when the reply is whole. With `structured`, a reply that opens as JSON is the answer.
+    text is held until the reply is whole. With `structured`, a reply that opens as JSON is the answer.
     """
 
     def __init__(

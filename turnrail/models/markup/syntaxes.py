@@ -153,7 +153,7 @@ SYNTAXES = {
 
 
 def read_calls(text: str, at: int, opener: str, specs: Specs) -> Parsed:
-    """The calls after `opener`, which ends at `at`, and the end of their markup. No opener is Llama's bare form."""
+    """The calls after `opener`, which ends at `at`, and where they end. Llama's bare form has no opener."""
     syntax = SYNTAXES.get(opener, _LLAMA)
     try:
         calls, at = syntax.parse(text, at, specs)
