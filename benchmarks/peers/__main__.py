@@ -3,7 +3,7 @@ from statistics import median
 
 import click
 
-from benchmarks.peers.processes import OURS, PEERS, Contender, Server, install_peers
+from benchmarks.peers.processes import OURS, PEERS, WITH_CLAIMS, Contender, Server, install_peers
 from benchmarks.peers.rows import ROWS, Measure, collect
 
 
@@ -54,7 +54,7 @@ def main(rows: list[str], contenders: list[str], rounds: int) -> None:
         _print_row("---", ["---:"] * (len(contenders) + 2))
         for row in rows:
             # The cost of the claim check is shown on one row: no peer makes those calls.
-            entered = [each for each in workers if each.name != "turnrail+claims" or row == "tool"]
+            entered = [each for each in workers if each.name != WITH_CLAIMS or row == "tool"]
             for measure, samples in collect(ROWS[row](server, entered, rounds) if entered else ()).items():
                 medians = {name: median(values) for name, values in samples.items()}
                 cells = [f"{medians[name]:.1f}" if name in medians else "" for name in contenders]

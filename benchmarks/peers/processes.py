@@ -18,7 +18,8 @@ ROOT = Path(__file__).parents[2]
 _PEERS = ROOT / ".venv-peers"
 _REQUIREMENTS = Path(__file__).with_name("requirements.txt")
 
-OURS = {"turnrail": "with_turnrail", "turnrail+claims": "with_turnrail_claims"}
+WITH_CLAIMS = "turnrail+claims"
+OURS = {"turnrail": "with_turnrail", WITH_CLAIMS: "with_turnrail_claims"}
 PEERS = {
     "langchain": "with_langchain",
     "pydantic-ai": "with_pydantic_ai",

@@ -12,8 +12,8 @@ from statistics import quantiles
 import click
 
 from benchmarks.peers import workload
-from benchmarks.peers.processes import Contender, Server
-from benchmarks.peers.server import Script
+from benchmarks.peers.processes import WITH_CLAIMS, Contender, Server
+from benchmarks.peers.server import SIDE_CALL, Script
 
 _WARM_UP = 3
 _TOOL = Script(facts=workload.ORDER_FACTS, call_tool=True)
@@ -51,8 +51,9 @@ def check(name: str, script: Script, report: dict, requests: list[dict], earlier
     answer = "".join(workload.answer(script.facts))
     stream = script.gap * workload.CHUNKS
     problem = None
-    if requests != [request] * count:
-        problem = f"sent {len(requests)} requests such as {requests[:1]}, not {count} of {request}"
+    expected = ([request, SIDE_CALL, SIDE_CALL] if name == WITH_CLAIMS else [request]) * count
+    if requests != expected:
+        problem = f"sent {len(requests)} requests, {requests[:3]}, not {len(expected)}, {expected[:3]}"
     elif report["tool_runs"] != count * script.call_tool:
         problem = f"ran the tool {report['tool_runs']} times in {count} turns"
     elif any(turn["answer"] != answer for turn in report["turns"]):

@@ -12,6 +12,7 @@ from aiohttp import web
 from benchmarks.peers import workload
 from turnrail.core.ids import new_id
 
+SIDE_CALL = {"side_call": True}
 _USAGE = {"prompt_tokens": 0, "completion_tokens": workload.CHUNKS, "total_tokens": workload.CHUNKS}
 
 
@@ -64,8 +65,15 @@ def _text(message: dict) -> str:
 
 
 def _judgement(body: dict) -> str:
-    """The replies to Turnrail's two claim calls."""
-    raise NotImplementedError
+    """The reply to one of Turnrail's two claim calls."""
+    claims = {"The order was shipped on 2026-03-14.": "2026-03-14", "Its total is 129.50.": "129.5"}
+    if "<claims>" not in _text(body["messages"][-1]):
+        return orjson.dumps({"claims": list(claims)}).decode()
+    verdicts = [
+        {"claim": number, "quote": quote, "verdict": "grounded"}
+        for number, quote in enumerate(claims.values(), 1)
+    ]
+    return orjson.dumps({"verdicts": verdicts}).decode()
 
 
 class Model:
@@ -102,6 +110,7 @@ class Model:
         script, messages = self.script, body["messages"]
         tools = [tool["function"]["name"] for tool in body.get("tools", ())]
         if not tools:
+            self.seen.append(SIDE_CALL)
             return _text_frames([_judgement(body)])
         if messages[-1]["role"] == "user":
             if "search_handbook" in tools:

@@ -102,4 +102,10 @@ def test_a_timed_out_effect_has_its_own_exit_code(cli, refund_desk, monkeypatch)
     monkeypatch.setenv("DESK_TIMEOUT", "0.05")
     refund_desk(call("refund", order_id="slow", cents=1))
     result = cli("approve", paused(cli)[1])
-    assert result.exit_code == 4 and "may have run; see `turnrail effects`" in result.stderr
+    assert result.exit_code == 4 and "may have run; see: " in result.stderr
+
+
+def test_an_approver_sees_invisible_characters_and_nothing_is_cut(cli, refund_desk):
+    refund_desk(call("refund", order_id="订单" + "7" * 500 + "\u200b\u202e\n!", cents=1))
+    shown = "订单" + "7" * 500 + r"\u200b\u202e\n!"
+    assert shown in cli("ask", "Refund me").stderr and shown in cli("approvals").stdout

@@ -9,7 +9,7 @@ from turnrail.store import Store
 
 @pytest.fixture
 def refused(cli, folder):
-    """Runs a command that must fail in one line and leave the folder as it was. Gives the code and the line."""
+    """Runs a command that must fail in one line and change no file. Gives the code and the line."""
 
     def files():
         return {path: path.read_bytes() for path in folder.iterdir() if path.is_file()}

@@ -27,7 +27,8 @@ def load_agent(spec: str | None = None, config: str | None = None, **flags: Any)
     settings, folder = _settings(spec, config, flags)
     arguments = _arguments(settings)
     if settings.agent is None:
-        return Agent(**{"store": folder / DEFAULT_STORE} | arguments)
+        arguments.setdefault("store", folder / DEFAULT_STORE)
+        return Agent(**arguments)
     if "tools" in arguments:
         raise ConfigError(f"The tools of {settings.agent} are set in its code; add these there.")
     agent = import_agent(settings.agent, Path() if spec else folder)
@@ -121,9 +122,9 @@ def _tools(settings: Settings) -> list[Any]:
     for name, options in settings.builtins.items():
         with _wrong_types_in(f"builtins.{name}"):
             tools.append(_built_in(name, options))
-    for name, server in settings.mcp_servers.items():
-        with _wrong_types_in(f"mcpServers.{name}"):
-            tools += mcp_servers({"mcpServers": {name: server}})
+    for server, entry in settings.mcp_servers.items():
+        with _wrong_types_in(f"mcpServers.{server}"):
+            tools += mcp_servers({"mcpServers": {server: entry}})
     return tools
 
 

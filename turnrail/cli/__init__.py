@@ -1,5 +1,7 @@
 """The `turnrail` command. A command's module is imported only when it runs, so `--help` is instant."""
 
+import io
+import sys
 from importlib import import_module
 from typing import Any
 
@@ -77,3 +79,5 @@ class _Commands(click.Group):
 @click.version_option(package_name="turnrail", message="%(package)s %(version)s")
 def main() -> None:
     """Run agents whose answers are audited, whose actions are approved and whose turns replay."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A pipe's own encoding may not hold the answer.
+        sys.stdout.reconfigure(encoding="utf-8")

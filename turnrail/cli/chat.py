@@ -76,7 +76,7 @@ def _decision(approval: "Approval") -> Any:
     while (line := _read("Run it? [y]es, [n]o, [e]dit, [l]ater: ")) is not None:
         if line.lower() in _ANSWERS:
             return _ANSWERS[line.lower()]
-        if line.lower() in ("e", "edit") and (edit := _read("NAME=VALUE …, or all arguments as JSON: ")):
+        if line.lower() in ("e", "edit") and (edit := _read("Run it with (NAME=VALUE …, or JSON): ")):
             try:
                 return (
                     edits.replaced(edit)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 import click
 
 from turnrail.cli.exits import Exit, leave
-from turnrail.cli.options import Flags, agent_options, command_line, json_option, open_agent
+from turnrail.cli.options import Flags, agent_options, command_line, json_option, open_agent, store_command
 from turnrail.cli.output import one_line, show, show_json
 from turnrail.core.errors import TurnrailError
 
@@ -34,7 +34,7 @@ def doctor(flags: Flags, as_json: bool) -> None:
     source = flags.get("spec") or config_file(config=flags.get("config")) or "flags and defaults"
     with open_agent(flags) as agent:
         state, of_start = _try_start(agent.runtime)
-        checks = [Check("agent", "ok", f"from {source}"), *of_start, *_store_checks(agent.store.url)]
+        checks = [Check("agent", "ok", f"from {source}"), *of_start, *_store_checks(agent.store.url, flags)]
     problems = [check.detail for check in checks if check.status == "problem"]
     next_step = problems[0] if problems else command_line("chat", flags=flags)
     if as_json:
@@ -72,7 +72,7 @@ def _try_start(runtime: "Runtime") -> tuple[str, list[Check]]:
         wait(supervisor.stop())
 
 
-def _store_checks(url: str) -> Iterator[Check]:
+def _store_checks(url: str, flags: Flags) -> Iterator[Check]:
     from turnrail.store import Store, approvals, ledger, turns
 
     if "://" not in url and not os.path.exists(os.path.expanduser(url)):
@@ -80,18 +80,15 @@ def _store_checks(url: str) -> Iterator[Check]:
         return
     try:
         with closing(Store(url, create=False)) as store:
-            counts = [len(store.read(query)) for query in (approvals.pending, ledger.unknown, turns.running)]  # type: ignore[arg-type]
+            open_work = {
+                "approvals": ("approvals waiting: {}; see", len(store.read(approvals.pending))),
+                "effects": ("side effects in doubt: {}; see", len(store.read(ledger.unknown))),
+                "recover": ("turns running: {}; if their process died", len(store.read(turns.running))),
+            }
     except TurnrailError as error:
         yield Check("store", "problem", str(error))
         return
     yield Check("store", "ok", store.backend.name)
-    advice = (
-        "approvals waiting: {}; see `turnrail approvals`",
-        "side effects in doubt: {}; see `turnrail effects`",
-        "turns running: {}; if their process has died, run `turnrail recover`",
-    )
-    yield from (
-        Check("store", "note", text.format(count))
-        for text, count in zip(advice, counts, strict=True)
-        if count
-    )
+    for command, (text, count) in open_work.items():
+        if count:
+            yield Check("store", "note", f"{text.format(count)}: {store_command(command, flags=flags)}")

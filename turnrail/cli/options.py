@@ -37,6 +37,7 @@ _FLAGS = {
     "tools": ("--tool", "NAME", "Built-in tool to turn on; repeatable."),
 }
 _REPEATABLE = ("docs", "tools")
+_OF_STORE = ("spec", "config", "store")
 
 
 def _flag_options(*names: str) -> Callable[[Command], Command]:
@@ -73,7 +74,7 @@ def turn_options(command: Command) -> Command:
 agent_options = _flag_options(*_FLAGS)
 """Passes `flags`, for `open_agent`."""
 
-store_options = _flag_options("spec", "config", "store")
+store_options = _flag_options(*_OF_STORE)
 """Passes `flags`, for `open_store`."""
 
 
@@ -86,6 +87,11 @@ def command_line(*words: str, flags: Flags) -> str:
         for word in (_FLAGS[name][0], each)
     )
     return shlex.join([*_program(), *words, *given])
+
+
+def store_command(*words: str, flags: Flags) -> str:
+    """The same, for a command that takes only `store_options`."""
+    return command_line(*words, flags={name: flags[name] for name in _OF_STORE if name in flags})
 
 
 def _program() -> list[str]:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 from turnrail.cli.exits import Exit, leave
-from turnrail.cli.options import Flags, command_line
+from turnrail.cli.options import Flags, command_line, store_command
 from turnrail.cli.output import note, one_line, show
 from turnrail.core.states import Outcome
 
@@ -55,7 +55,8 @@ def explain(turn: "Turn", flags: Flags) -> None:
     if turn.outcome is Outcome.INTERRUPTED_COMMITTED:
         for call in turn.calls:
             if call.status == "unknown":
-                note(f"{call_text(call.tool, call.args)} may have run; see `turnrail effects`.", fg="yellow")
+                settle = store_command("effects", flags=flags)
+                note(f"{call_text(call.tool, call.args)} may have run; see: {settle}", fg="yellow")
             elif call.changed_world:
                 note(f"{call_text(call.tool, call.args)} had already run ({call.status}).", fg="yellow")
 
@@ -71,4 +72,8 @@ def show_request(approval: "Approval") -> None:
 
 
 def call_text(tool: str, args: Mapping[str, Any]) -> str:
-    return f"{one_line(tool)} {json.dumps(args, ensure_ascii=False)}"
+    """Invisible characters are spelled out, so that an approver sees all that the tool will get."""
+    text = f"{one_line(tool)} {json.dumps(args, ensure_ascii=False)}"
+    if text.isprintable():
+        return text
+    return "".join(each if each.isprintable() else json.dumps(each)[1:-1] for each in text)

@@ -4,7 +4,15 @@ import time
 
 import click
 
-from turnrail.cli.options import Flags, agent_options, json_option, open_agent, open_store, store_options
+from turnrail.cli.options import (
+    Flags,
+    agent_options,
+    json_option,
+    open_agent,
+    open_store,
+    store_command,
+    store_options,
+)
 from turnrail.cli.output import note, show, show_json, show_table
 
 
@@ -33,7 +41,7 @@ def recover(flags: Flags, as_json: bool) -> None:
     else:
         note("No turn was left open by a dead process.", dim=True)
     if any(call.status == "unknown" for turn in closed for call in turn.calls):
-        note("Some side effects may or may not have run; see `turnrail effects`.", fg="yellow")
+        note(f"Some side effects may have run; see: {store_command('effects', flags=flags)}", fg="yellow")
 
 
 @click.command()

@@ -28,7 +28,7 @@ _Layer = Callable[[Routing], Awaitable[Route | None]]
 _log = logging.getLogger("turnrail")
 
 # The embedder's confidence is a cosine; the others state their own.
-_THRESHOLDS = {"rules": 0.8, "embedder": 0.5, "small": 0.8, "large": 0.5}
+_THRESHOLDS = {"rules": 0.8, "embedder": 0.4, "small": 0.8, "large": 0.5}
 
 
 class Router:

@@ -87,8 +87,9 @@ def _front_matter(source: str, path: Path) -> dict[str, Any]:
     except (yaml.YAMLError, RecursionError) as error:
         mark = getattr(error, "problem_mark", None)
         where = f", line {mark.line + 2}" if mark else ""
+        cause = getattr(error, "problem", None) or getattr(error, "reason", "nested too deeply")
         raise ConfigError(
-            f"{path}{where}: not valid YAML; put quotes around a value that holds ': '."
+            f"{path}{where}: not valid YAML ({cause}); retype it, with values in quotes."
         ) from None
     if not isinstance(head, dict):
         raise ConfigError(f"{path}: the part between the --- lines must be `key: value` lines.")
