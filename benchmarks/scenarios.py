@@ -4,7 +4,7 @@ import asyncio
 import random
 from contextlib import aclosing
 
-from turnrail import Agent, Evidence, Turn, tool
+from turnrail import Agent, Evidence, Route, Router, Turn, tool
 from turnrail.core.errors import CONTEXT_OVERFLOW, Fault
 from turnrail.core.evidence import Findings
 from turnrail.core.messages import Reply
@@ -24,7 +24,13 @@ class Wanderer:
         self.random = random.Random(seed)
         self.effects: list[str] = []
         model = ScriptedModel(self._reply, repeat=True, context_window=4000)
-        self.agent = Agent(model, tools=self._tools(), knowledge=self, store=store, instructions="Help.")
+        self.agent = Agent(
+            model, tools=self._tools(), knowledge=self, router=Router(self._route), store=store
+        )
+
+    def _route(self, routing) -> Route:
+        """Now and then it forbids the tool that the caller requires, which no plan can honour."""
+        return Route(forbidden=("lookup",) if self.random.random() < 0.1 else ())
 
     async def start(self) -> None:
         """As a knowledge source, this needs no start."""
