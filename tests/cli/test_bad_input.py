@@ -47,6 +47,7 @@ def made_store():
         (["ask", "Hi", "--attach", "none.png"], "none.png"),
         (["ask", " "], "empty"),
         (["ask", "Hi", "--jsno"], "--jsno"),
+        (["cancel", "a\udcff"], "not valid UTF-8"),
         (["aks"], "No such command"),
         (["sessions", "show"], "takes a session id"),
     ],

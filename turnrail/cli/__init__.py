@@ -68,6 +68,12 @@ class _Commands(click.Group):
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         with one_line_errors():
+            try:
+                "".join(args).encode()
+            except UnicodeEncodeError:
+                raise click.UsageError(
+                    "An argument is not valid UTF-8; check the terminal's encoding."
+                ) from None
             return super().parse_args(ctx, args)
 
     def invoke(self, ctx: click.Context) -> Any:

@@ -151,6 +151,12 @@ def test_a_model_sees_a_compact_view_without_forbidden_tools(run, locale):
     assert routing.prompt.messages[0].text.count("</message>") == 1
 
 
+@pytest.mark.parametrize(("fields", "offered"), [({}, 3), ({"tools": []}, 0), ({"tools": ["refund"]}, 1)])
+def test_a_model_hides_tools_only_by_listing_those_it_wants(run, fields, offered):
+    _, (_, request) = run(Router(large=True), reading(**fields), "Fine.")
+    assert len(request.prompt.tools) == offered
+
+
 def test_a_router_sees_the_last_exchanges():
     small = ScriptedModel(reading(), reading())
     with Agent(ScriptedModel("Blue.", "Yes."), router=Router(small=small), store=":memory:") as agent:

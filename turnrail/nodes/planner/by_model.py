@@ -26,7 +26,7 @@ class _Step(Record):
 class _Reading(Record):
     intent: str
     skills: tuple[str, ...] = ()
-    tools: tuple[str, ...] = ()
+    tools: tuple[str, ...] | None = None
     steps: tuple[_Step, ...] = Field(default=(), max_length=12)
     confidence: float = Field(ge=0, le=1)
 
@@ -36,7 +36,7 @@ async def ask_for_route(asker: "Asker", routing: Routing) -> Route:
     read_only = {tool.name: tool.read_only for tool in routing.tools}
     planned = [step.tool for step in reading.steps if step.tool]
     if problem := (
-        unknown_name("tool", (*reading.tools, *planned), read_only)
+        unknown_name("tool", (*(reading.tools or ()), *planned), read_only)
         or unknown_name("skill", reading.skills, [skill.name for skill in routing.skills])
     ):
         raise Fault(UNREADABLE_REPLY, problem, Actor.LLM)
@@ -53,7 +53,8 @@ async def ask_for_route(asker: "Asker", routing: Routing) -> Route:
     return Route(
         intent=reading.intent,
         confidence=reading.confidence,
-        candidates=tuple(dict.fromkeys((*reading.tools, *of_skills))),
+        # A reply that says nothing of tools hides none.
+        candidates=None if reading.tools is None else tuple(dict.fromkeys((*reading.tools, *of_skills))),
         skills=reading.skills,
         steps=steps,
     )
