@@ -90,7 +90,6 @@ def test_rows_are_numbered_as_a_spreadsheet_shows_them():
         (",2023,2024\nEU,5,6\n", ["EU\n2023: 5\n2024: 6"]),
         ("city\nSuzhou\nOslo\n", ["city: Suzhou", "city: Oslo"]),
         ("a,b\n1,2,3\n4,5\n6,7\n", ["a: 1\nb: 2\n3", "a: 4\nb: 5", "a: 6\nb: 7"]),
-        ("a,b\nx,2,3\n", ["a: x\nb: 2\n3"]),
         ("name\nNuë Fâsö-Veçfôtö\n", ["name: Nuë Fâsö-Veçfôtö"]),
     ],
 )

@@ -61,7 +61,8 @@ def ingest(paths: Sequence[str], as_json: bool, unlabel: bool, **options: Any) -
     else:
         show(
             f"{len(report.added)} added, {len(report.updated)} updated, {len(report.removed)} removed, "
-            f"{report.unchanged} unchanged, {len(report.failed)} failed. Chunks in the index: {report.chunks}."
+            f"{report.unchanged} unchanged, {len(report.failed)} failed. "
+            f"Chunks in the index: {report.chunks}."
         )
     if report.failed and not (report.added or report.updated or report.unchanged):
         leave(Exit.FAILED)

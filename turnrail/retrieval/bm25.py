@@ -10,7 +10,7 @@ from turnrail.retrieval.segment import Array, Segment, Statistics, hashes
 
 _CACHE_BYTES = 128 * 2**20
 _ENTRY_BYTES = 500
-_DENSE_SHARE = 12
+_DENSE_SHARE = 16
 """Adding a whole row of weights beats scattering them once one chunk in this many holds the term."""
 _LANES = 512
 
@@ -32,6 +32,7 @@ class Postings:
         count = max(1, int(live.sum()))
         self._statistics = stats = Statistics.of_index(count, max(1, int(lengths[live].sum())) / count)
         self._damping = (stats.k1 * (1 - stats.b + stats.b * lengths / stats.avgdl)).astype(np.float32)
+        self.top_idf = stats.rarity(1)
         self._terms: dict[str, Term] = {}
         self._bytes = 0
         self._lock = threading.Lock()

@@ -59,14 +59,15 @@ def rules_of(sources: Iterable[Source]) -> dict[str, Labels]:
     return {path: each.labels for each in sources for path in (os.path.realpath(each.path), each.path)}
 
 
-def labels_for(path: str, rules: Mapping[str, Labels]) -> Labels:
+def labels_for(path: str, rules: Mapping[str, Labels]) -> Labels | None:
     """Tags and the untrusted mark add up from the folders above a file; the nearest groups win."""
-    labels = Labels()
+    labels = None
     for spelling in dict.fromkeys((path, os.path.realpath(path))) if rules else ():
         for place in (*reversed(Path(spelling).parents), spelling):
             if rule := rules.get(str(place)):
-                tags = tuple(sorted({*labels.tags, *rule.tags}))
-                labels = Labels(tags, rule.groups or labels.groups, rule.untrusted or labels.untrusted)
+                outer = labels or Labels()
+                tags = tuple(sorted({*outer.tags, *rule.tags}))
+                labels = Labels(tags, rule.groups or outer.groups, rule.untrusted or outer.untrusted)
     return labels
 
 

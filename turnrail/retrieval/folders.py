@@ -1,4 +1,4 @@
-"""Where an index lives when the host names no folder."""
+"""Where an index lives."""
 
 import os
 import shutil
@@ -7,8 +7,15 @@ import weakref
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from turnrail.core.errors import ConfigError
 from turnrail.retrieval.manifest import Labels, digest
 from turnrail.retrieval.settings import Settings, embedder_name
+
+
+def named_folder(index: object) -> Path:
+    if not isinstance(index, str | os.PathLike) or not index or "://" in str(index) or os.path.isfile(index):
+        raise ConfigError(f"index must be a folder, not {index!r}; a server's URL goes in chroma=.")
+    return Path(index).expanduser().absolute()
 
 
 def cache_folder(roots: Sequence[str], rules: Mapping[str, Labels], settings: Settings) -> Path:

@@ -8,7 +8,6 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from filelock import FileLock
-from pydantic import ValidationError
 
 from turnrail.core.errors import StoreError
 from turnrail.retrieval.manifest import Manifest
@@ -26,8 +25,19 @@ class Index:
         self._manifest = str(folder / _MANIFEST)
         self._seen: tuple[tuple[int, ...], Snapshot] = (), Snapshot(Manifest(), {})
         self._loading = threading.Lock()
-        with self._explained():
-            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        self._create()
+
+    @property
+    def is_lost(self) -> bool:
+        """The folder was emptied after this process read it, as a cache cleaner does."""
+        return bool(self._seen[0]) and not self._stamp()
+
+    def discard_if_damaged(self) -> None:
+        try:
+            self.snapshot()
+        except StoreError:
+            with self._explained():
+                Path(self._manifest).unlink(missing_ok=True)
 
     def snapshot(self) -> Snapshot:
         """The latest commit, by whichever process. When nothing changed this costs one `stat`."""
@@ -39,7 +49,7 @@ class Index:
                 try:
                     text = Path(self._manifest).read_bytes() if stamp else b"{}"
                     self._seen = stamp, self._open(Manifest.model_validate_json(text))
-                except (OSError, EOFError, ValueError, ValidationError) as error:
+                except (OSError, EOFError, ValueError) as error:
                     if stamp == self._stamp():  # Otherwise a writer has just retired a segment.
                         raise StoreError(
                             f"The index in {self.folder} is damaged, unreadable or from another version of"
@@ -50,6 +60,7 @@ class Index:
     @contextmanager
     def writing(self) -> Iterator[Snapshot]:
         """Wait for other writers. On the way out, remove every segment that no commit names."""
+        self._create()
         with self._explained(), FileLock(self.folder / _LOCK, mode=0o600):
             (self.folder / _SEGMENTS).mkdir(mode=0o700, exist_ok=True)
             try:
@@ -78,6 +89,10 @@ class Index:
     def copy_to(self, folder: Path) -> None:
         with self.writing():
             shutil.copytree(self.folder, folder, dirs_exist_ok=True, ignore=shutil.ignore_patterns(_LOCK))
+
+    def _create(self) -> None:
+        with self._explained():
+            self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
 
     def _open(self, manifest: Manifest) -> Snapshot:
         known = self._seen[1].segments

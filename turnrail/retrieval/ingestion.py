@@ -28,17 +28,25 @@ def compare(
     """Opens no file."""
     by_path = {document.path: document for document in manifest.documents if document.path}
     taken = {document.name: document.path for document in manifest.documents}
+    labelled = {document.name: document.labels for document in by_path.values()}
     changes = Changes([], [], [])
     for file in files:
         known = by_path.get(file.path)
         name = known.name if known else next(each for each in spellings(file) if _is_free(each, file, taken))
         taken[name] = file.path
         changes.names.append(name)
-        labels = labels_for(file.path, rules)
+        # A file that no rule covers, as after a move, keeps the labels that it had.
+        labels = labels_for(file.path, rules) or labelled.get(name, Labels())
         if not known or (known.stamp, known.labels) != (file.stamp, labels):
             changes.stale.append(Document(name, "", labels, file.path, file.stamp))
     present = set(changes.names)
-    changes.gone.extend(d.name for d in by_path.values() if d.name not in present and is_under(d.path, roots))
+    for other in (document for document in by_path.values() if document.name not in present):
+        if is_under(other.path, roots):
+            changes.gone.append(other.name)
+        elif rules != manifest.rules and (ruled := labels_for(other.path, rules)) not in (None, other.labels):
+            # A link from elsewhere into a path whose labels have just changed.
+            changes.names.append(other.name)
+            changes.stale.append(Document(other.name, "", ruled or other.labels, other.path, other.stamp))
     return changes
 
 

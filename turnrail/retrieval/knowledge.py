@@ -2,18 +2,16 @@
 
 import asyncio
 import logging
-import os
 import threading
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self
 
 from turnrail.core.cancellation import cancelled
-from turnrail.core.errors import ConfigError, InputError
+from turnrail.core.errors import InputError
 from turnrail.core.evidence import Findings
 from turnrail.retrieval.chunks import well_formed
 from turnrail.retrieval.files import Source, StrPath, checked_path, names, rules_of
-from turnrail.retrieval.folders import cache_folder, private_folder
+from turnrail.retrieval.folders import cache_folder, named_folder, private_folder
 from turnrail.retrieval.manifest import Labels
 from turnrail.retrieval.results import Hit, IngestReport, Progress
 from turnrail.retrieval.settings import Reranker, Settings, checked_mode, positive
@@ -57,11 +55,7 @@ class Knowledge:
         self._limit = positive(limit, "limit")
         self._roots = [path.path if isinstance(path, Source) else checked_path(path) for path in paths]
         self._rules = rules_of(path for path in paths if isinstance(path, Source))
-        if index is not None and ("://" in os.fspath(index) or os.path.isfile(index)):
-            raise ConfigError(
-                f"index must be a folder, not {os.fspath(index)!r}; a server's URL goes in chroma=."
-            )
-        self._folder = None if index is None else Path(index).expanduser().absolute()
+        self._folder = None if index is None else named_folder(index)
         self._collection: Collection | None = None
         self._current = False
         self._lock = threading.RLock()
@@ -146,6 +140,8 @@ class Knowledge:
             _log.warning("%s was left out of the knowledge base. %s", name, problem)
 
     def _ready(self, progress: Progress = _quietly) -> "Collection":
+        if self._collection and self._collection.index.is_lost:
+            self._current = False
         if not self._current:
             with self._lock:
                 if not self._current:
@@ -160,6 +156,8 @@ class Knowledge:
                 self._folder = private_folder(self)
             folder = self._folder or cache_folder(self._roots, self._rules, self._settings)
             self._collection = Collection(folder, self._settings)
+            if self._folder is None:  # The cache holds nothing that cannot be read again.
+                self._collection.index.discard_if_damaged()
         return self._collection
 
     def _own(self) -> "Collection":

@@ -2,19 +2,22 @@
 
 from collections import Counter
 from collections.abc import Callable
+from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
 
 from turnrail.retrieval.bm25 import contenders
 from turnrail.retrieval.results import Mode
-from turnrail.retrieval.segment import HASH_DIMENSIONS, Array, Segment
+from turnrail.retrieval.segment import HASH_DIMENSIONS, Array, Segment, unit
 from turnrail.retrieval.snapshot import Snapshot
 from turnrail.retrieval.terms import Query
 
 # Measured with benchmarks/retrieval_quality.py. BM25 counts as a share of the query's best score.
 HASH_WEIGHT = 0.1
-EMBEDDING_WEIGHT = 2.0
+EMBEDDING_WEIGHT = 3.0
+_FEEDBACK_HITS, _FEEDBACK_WEIGHT = 3, 0.5
+_DECISIVE_LEAD = 3.0
 _POOL = 50
 """Candidates from each side of `hybrid_embedding`."""
 
@@ -22,9 +25,18 @@ _POOL = 50
 class Scored(NamedTuple):
     row: int
     score: float
-    parts: dict[str, float]
+    names: tuple[str, ...]
+    values: tuple[float, ...]
     similarity: float = 0.0
     """The embedder's cosine, times the trust in it."""
+
+    @classmethod
+    def of(cls, row: int, parts: dict[str, float]) -> "Scored":
+        return cls(row, sum(parts.values()), tuple(parts), tuple(parts.values()))
+
+    @property
+    def parts(self) -> dict[str, float]:
+        return dict(zip(self.names, self.values, strict=True))
 
 
 class Meaning(NamedTuple):
@@ -59,20 +71,36 @@ def rank_by_meaning(
 ) -> list[Scored]:
     if mode is Mode.EMBEDDING:
         rows = meaning.nearest(count)
-        weight, parts = 1.0, {}
+        cosines = snapshot.similarity(meaning.matrix, rows, meaning.vector)
+        best = _best(rows, count, embedding=cosines)
     else:
         bm25, pool = _bm25(snapshot, query, visible), max(count, _POOL)
-        lexical = contenders(bm25, pool)
-        rows = np.union1d(lexical[np.argsort(-bm25[lexical], kind="stable")[:pool]], meaning.nearest(pool))
-        weight, parts = EMBEDDING_WEIGHT * meaning.trust, {"bm25": bm25[rows] / bm25.max(initial=1e-9)}
-    cosines = snapshot.similarity(meaning.matrix, rows, meaning.vector)
+        leaders = contenders(bm25, pool)
+        leaders = leaders[np.argsort(-bm25[leaders], kind="stable")[:pool]]
+        rows = np.union1d(leaders, meaning.nearest(pool))
+        lexical = bm25[rows] / bm25.max(initial=1e-9)
+        weight = EMBEDDING_WEIGHT * meaning.trust * _openness(bm25[leaders] / snapshot.postings.top_idf)
+        cosines = refined = snapshot.similarity(meaning.matrix, rows, meaning.vector)
+        if len(rows) >= _POOL:
+            # The first few hits say more about the subject than a short query does, so it moves their way.
+            first = rows[np.argsort(-lexical - weight * cosines)[:_FEEDBACK_HITS]]
+            subject = np.mean([snapshot.vector(meaning.matrix, row) for row in first], axis=0)
+            refined = snapshot.similarity(
+                meaning.matrix, rows, unit(meaning.vector + _FEEDBACK_WEIGHT * subject)
+            )
+        best = _best(rows, count, bm25=lexical, embedding=weight * np.maximum(refined, 0))
     similarity = dict(zip(rows.tolist(), (cosines * meaning.trust).tolist(), strict=True))
-    best = _best(rows, count, **parts, embedding=weight * cosines)
-    return [
-        each._replace(similarity=similarity[each.row])
-        for each in best
-        if each.score > 0 or each.parts.get("bm25")
-    ]
+    return [each._replace(similarity=similarity[each.row]) for each in best if each.score > 0]
+
+
+def _openness(leaders: Array) -> float:
+    """How undecided BM25 is, from 0 to 1, given its best scores in units of one very rare term.
+
+    A chunk that leads the tenth by several rare terms is the answer, whatever an embedder makes of it. This
+    is what keeps an English embedder from spoiling Chinese.
+    """
+    lead = float(leaders[:1].sum() - leaders[9:10].sum())
+    return 1 / (1 + (lead / _DECISIVE_LEAD) ** 4)
 
 
 def _bm25(snapshot: Snapshot, query: Query, visible: Array | None) -> Array:
@@ -103,7 +131,6 @@ def _best(rows: Array, count: int, **parts: Array) -> list[Scored]:
         order = near[(-total[near]).argsort(kind="stable")[:count]]
     else:
         order = (-total).argsort(kind="stable")[:count]
-    columns = zip(
-        rows[order].tolist(), total[order].tolist(), *(p[order].tolist() for p in parts.values()), strict=True
-    )
-    return [Scored(row, score, dict(zip(parts, values, strict=True))) for row, score, *values in columns]
+    names = repeat(tuple(parts))
+    values = zip(*(part[order].tolist() for part in parts.values()), strict=True)
+    return list(map(Scored, rows[order].tolist(), total[order].tolist(), names, values))

@@ -47,6 +47,10 @@ class Snapshot:
         at = bisect_right(self._starts, row) - 1
         return self._parts[at].chunk(row - self._starts[at])
 
+    def vector(self, matrix: Callable[[Segment], Array], row: int) -> Array:
+        at = bisect_right(self._starts, row) - 1
+        return np.asarray(matrix(self._parts[at])[row - self._starts[at]])
+
     def similarity(self, matrix: Callable[[Segment], Array], rows: Array, vector: Array) -> Array:
         """The cosine of `vector` with each of these ascending rows of the segments' matrices."""
         cuts = rows.searchsorted([*self._starts, self.size])

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import groupby
 
-from lxml import html
+from lxml import etree, html
 
 from turnrail.core.errors import InputError
 from turnrail.retrieval.chunks import Chunk, Heading, prose
@@ -28,7 +28,9 @@ class _Inline(str):
 
 def read_html(data: bytes) -> Iterator[Chunk]:
     parser = html.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True)
-    page = html.document_fromstring(decode(data).strip().encode() or b"<p></p>", parser)
+    page = etree.fromstring(decode(data).encode() or b" ", parser)
+    if page is None:
+        return iter(())
     if parser.error_log.filter_from_fatals():
         raise InputError("It is nested too deeply to read to its end; close its tags.")
     title = " ".join((page.findtext("head/title") or "").split())
