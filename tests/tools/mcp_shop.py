@@ -60,7 +60,7 @@ def _call(name):
     return {"content": [{"type": "text", "text": text}], "isError": name == "fail"}
 
 
-def _answer(method, params):
+def answer_to(method, params):
     if method == "initialize":
         about = {"name": "shop", "version": "1"}
         return {
@@ -81,7 +81,7 @@ if __name__ == "__main__":
     for line in sys.stdin:
         message = json.loads(line)
         asked = "id" in message and mode != "silent"
-        if answer := asked and _answer(message["method"], message.get("params") or {}):
+        if answer := asked and answer_to(message["method"], message.get("params") or {}):
             print(json.dumps({"jsonrpc": "2.0", "id": message["id"], **answer}), flush=True)
     if mode in ("stubborn", "lingers"):
         time.sleep(120)

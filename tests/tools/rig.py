@@ -67,7 +67,7 @@ class Site(ThreadingHTTPServer):
 class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         url = urlsplit(self.path)
-        sent = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        self.sent = sent = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         query = dict(parse_qsl(url.query))
         self.server.requests.append(
             SimpleNamespace(path=url.path, query=query, headers=self.headers, body=sent)

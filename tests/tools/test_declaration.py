@@ -149,6 +149,7 @@ async def test_methods_partials_and_wrapped_coroutines():
     class Shop:
         name = "ours"
 
+        @tool(risk="high")
         @tool(effect="read_only")
         def about(self, part: Literal["name"]):
             return getattr(self, part)
@@ -161,6 +162,7 @@ async def test_methods_partials_and_wrapped_coroutines():
         return add(*args, **kwargs)
 
     assert (await run(Shop().about, part="name")).result == Shop().about("name") == "ours"
+    assert (Shop().about.spec.effect, Shop().about.spec.risk) == ("read_only", "high")
     bound = tool(functools.partial(add, base=40))
     assert (await run(bound, extra=2)).result == (await run(tool(logged), base=40, extra=2)).result == 42
     assert "'base' was unexpected" in problem(bound, base=0, extra=2)

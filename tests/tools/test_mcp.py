@@ -10,7 +10,7 @@ from contextlib import contextmanager
 
 import pytest
 
-from tests.tools.mcp_shop import log, pids, shop
+from tests.tools.mcp_shop import answer_to, log, pids, shop
 from tests.tools.rig import alive, eventually, problem, run
 from turnrail import ConfigError, replay
 from turnrail.testing import call
@@ -93,6 +93,12 @@ async def test_a_missing_program_is_named(started, tmp_path):
     assert (
         "MCP server 'gone' did not start" in box.problems["gone"] and "No such file" in box.problems["gone"]
     )
+
+
+@pytest.mark.parametrize("status", [401, 404, 500])
+async def test_an_http_server_that_refuses_is_named_with_its_status(started, site, status):
+    box = await started(MCPServer("crm", url=site.on("/mcp", status=status), allow=["a"]))
+    assert "MCP server 'crm' did not start" in box.problems["crm"] and f"HTTP {status}" in box.problems["crm"]
 
 
 async def test_a_server_that_comes_up_later_is_used_and_its_schema_holds(started, tmp_path):
@@ -206,6 +212,8 @@ def test_the_usual_configuration_file(tmp_path, monkeypatch):
         ({"url": "http://a.test"}, "not both"),
         ({"command": None, "url": "a.test"}, "whole http"),
         ({"type": "sse"}, "streamable HTTP"),
+        ({"timeout": 60_000}, "give seconds"),
+        ({"start_timeout": "soon"}, "give seconds"),
         ({"args": "-v"}, "args as a list"),
         ({"args": ["${NOT_SET_ANYWHERE}"]}, "NOT_SET_ANYWHERE"),
         ({"env": {"PORT": 80}}, "in quotes"),
@@ -259,6 +267,27 @@ async def test_streamable_http_across_an_outage(started, monkeypatch):
     with http_server(seen, port):
         assert (await run(add, a=2, b=2)).result == {"result": 4}
     assert set(seen) == {b"Bearer plum-tree-99"}
+
+
+async def test_a_forgotten_http_session_is_opened_again_and_the_write_runs_once(started, site, monkeypatch):
+    sessions, ran = ["first"], []
+    monkeypatch.setattr("tests.tools.mcp_shop._note", ran.append)
+
+    def serve(request):
+        message = json.loads(request.sent or "{}")
+        known = request.headers.get("Mcp-Session-Id", sessions[-1]) == sessions[-1]
+        answer = known and "id" in message and answer_to(message["method"], message.get("params") or {})
+        request.send_response(405 if not message else 404 if not known else 200 if answer else 202)
+        request.send_header("Content-Type", "application/json")
+        if message.get("method") == "initialize":
+            request.send_header("Mcp-Session-Id", sessions[-1])
+        request.end_headers()
+        if answer:
+            request.wfile.write(json.dumps({"jsonrpc": "2.0", "id": message["id"], **answer}).encode())
+
+    box = await started(MCPServer("shop", url=site.on("/mcp", serve), allow=["orders.wipe"]))
+    sessions.append("second")
+    assert ((await run(box.tools["orders_wipe"])).status, ran) == ("ok", ["orders.wipe"])
 
 
 @pytest.mark.skipif("TURNRAIL_TEST_MCP_TIME" not in os.environ, reason="needs the path of mcp-server-time")

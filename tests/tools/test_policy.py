@@ -7,7 +7,7 @@ from tests.tools.rig import LOOPBACK
 from turnrail import Knowledge, tool
 from turnrail.core.calls import Permission, Ruling
 from turnrail.retrieval.files import Source
-from turnrail.testing import call
+from turnrail.testing import ScriptedModel, call
 from turnrail.tools.builtins import SearxNG, fetch_url, web_search
 
 EFFECTS = "read_only", "idempotent", "mutating", "external_action"
@@ -44,6 +44,14 @@ def test_a_plain_function_asks_and_a_hosts_policy_replaces_the_table(agent_with)
     assert agent_with([act], call("act")).run("Go.").pending
     anything = agent_with([act], call("act"), "Done.", policy=lambda *_: Ruling(permission=Permission.RUN))
     assert anything.run("Go.").calls[0].status == "ok"
+
+
+@pytest.mark.parametrize("remote", [True, False])
+def test_a_private_result_is_masked_for_a_remote_model_only(agent_with, remote):
+    record = tool(lambda: {"mail": "ann@example.com"}, name="record", effect="read_only", private=True)
+    agent = agent_with([record], model=ScriptedModel(call("record"), "Done.", remote=remote))
+    assert agent.run("Go.").calls[0].result == {"mail": "ann@example.com"}
+    assert ("ann@example.com" in agent.script.requests[-1].prompt.model_dump_json()) != remote
 
 
 class Scene:

@@ -212,7 +212,7 @@ async def test_searxng_failures(site, reply, cause):
 async def test_duckduckgo_takes_over_from_a_provider_that_fails(site, monkeypatch):
     engines = pytest.importorskip("ddgs.engines").ENGINES
     link = "//duckduckgo.com/l/?uddg=" + quote("https://example.org/cedar", safe="")
-    page = f'<html><body><div class="result__body"><h2>Cedar</h2><a href="{link}">Seats six.</a></div></body></html>'
+    page = f'<html><div class="result__body"><h2>Cedar</h2><a href="{link}">Seats six.</a></div></html>'
     only = engines["text"]["duckduckgo"]
     monkeypatch.setitem(engines, "text", {"duckduckgo": only})
     monkeypatch.setattr(only, "search_url", site.on("/html/", page))

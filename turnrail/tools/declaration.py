@@ -93,7 +93,10 @@ def tool(source: Any = None, /, **contract: Unpack[Contract]) -> Any:
     if source is None:
         return lambda function: tool(function, **contract)
     if isinstance(source, Tool):
-        return replace(source, spec=declare({**source.spec.model_dump(), **contract}))
+        changed = replace(source, spec=declare({**source.spec.model_dump(), **contract}))
+        if bind_to := source.bind_to:
+            changed.bind_to = lambda instance: tool(bind_to(instance), **contract)
+        return changed
     if (langchain := sys.modules.get("langchain_core.tools.base")) and isinstance(source, langchain.BaseTool):
         from turnrail.tools.langchain_tools import from_langchain
 

@@ -73,7 +73,7 @@ class Signature:
         try:
             self._model = create_model(self._name, **fields)
             self._model.model_rebuild(_types_namespace=self._namespace)
-            schema = self._model.model_json_schema()
+            schema: dict[str, Any] = self._model.model_json_schema()
         except (PydanticUserError, NameError) as error:
             cause = str(error).splitlines()[0].split(". ")[0]
             raise ConfigError(

@@ -62,7 +62,7 @@ def _text(text: str, room: int) -> str:
 
 
 def _leading(items: list[Any], room: int) -> list[Any]:
-    kept = []
+    kept: list[Any] = []
     for item in items:
         size = size_of(item)
         if size + 1 > room:

@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, fields
 from pathlib import Path
 from typing import Any
@@ -16,6 +16,11 @@ Allowed = Sequence[str] | Mapping[str, str | Mapping[str, Any]]
 
 _VARIABLE = re.compile(r"\$\{(?:env:)?(\w+)(?::-([^}]*))?\}")
 _TRANSPORTS = ("stdio", "http", "streamable-http", "streamable_http", "streamableHttp")
+_MAX_SECONDS = 3_600
+
+
+def _all_text(values: Iterable[object]) -> bool:
+    return all(isinstance(value, str) for value in values)
 
 
 @dataclass(frozen=True)
@@ -46,11 +51,21 @@ class MCPServer:
             raise ConfigError(f"{self.label} needs either command= or url=, and not both.")
         if self.url:
             checked_url(self.url, self.label)
-        if isinstance(self.args, str):
+        if not isinstance(self.args, list | tuple):
             raise ConfigError(f"{self.label} needs args as a list, with one item for each argument.")
-        if not all(isinstance(value, str) for value in (*self.env.values(), *self.headers.values())):
-            raise ConfigError(f"{self.label} has an env or headers value that is not text; put it in quotes.")
-        if not self.allow or isinstance(self.allow, str):
+        if not all(
+            isinstance(each, Mapping) and _all_text(each.values()) for each in (self.env, self.headers)
+        ):
+            raise ConfigError(f"{self.label} needs env and headers as names with text; put values in quotes.")
+        for seconds in (self.timeout, self.start_timeout):
+            # Some programs keep milliseconds under the same key.
+            if not isinstance(seconds, int | float) or not 0 < seconds <= _MAX_SECONDS:
+                raise ConfigError(
+                    f"{self.label} has the timeout {seconds!r}; give seconds, up to {_MAX_SECONDS}."
+                )
+        if not (
+            self.allow and isinstance(self.allow, list | tuple | set | Mapping) and _all_text(self.allow)
+        ):
             raise ConfigError(
                 f'{self.label} allows no tool; name each, as in allow={{"search": "read_only"}}.'
             )

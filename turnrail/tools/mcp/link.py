@@ -38,6 +38,7 @@ class Link:
         self.problem: str | None = None
         self._client: Client | None = None
         self._stderr: deque[bytes] = deque(maxlen=2)
+        self._refusal = ""
         self._settled = asyncio.Event()
         self._scope = anyio.CancelScope()
         self.task = asyncio.create_task(self._hold())
@@ -73,7 +74,7 @@ class Link:
         except MCPError as error:
             # Unknown method and bad parameters are refusals. After any other error, the tool may have run.
             failure = ToolError if error.code in (-32601, -32602) else OutcomeUnknown
-            raise failure(f"{self.server.label} answered with an error: {error}") from None
+            raise failure(f"{self.server.label} answered with an error: {self._refusal}{error}") from None
 
     async def _hold(self) -> None:
         seconds = self.server.start_timeout
@@ -89,7 +90,7 @@ class Link:
                     self._settled.set()
                     await anyio.sleep_forever()
         except Exception as error:
-            self.end(f"{'failed' if self._client else 'did not start'} ({_cause(error)})")
+            self.end(f"{'failed' if self._client else 'did not start'} ({self._refusal}{_cause(error)})")
         finally:
             timer.cancel()
             self.end("was stopped")
@@ -108,12 +109,18 @@ class Link:
         # Each call has its own timeout, and a stream may stay quiet for long.
         timeout = httpx2.Timeout(self.server.start_timeout, read=None)
         http = await asyncio.to_thread(httpx2.AsyncClient, headers=dict(self.server.headers), timeout=timeout)
+        http.event_hooks["response"].append(self._note_status)
         url = str(self.server.url)
         async with (
             http,
             streamable_http_client(url, http_client=http, keep_open_on_network_error=True) as streams,
         ):
             yield streams
+
+    async def _note_status(self, response: httpx2.Response) -> None:
+        """The SDK's errors leave the status out, and it tells a wrong key from a wrong URL."""
+        if response.request.method == "POST":
+            self._refusal = f"HTTP {response.status_code}: " if response.is_error else ""
 
     @asynccontextmanager
     async def _stdio(self) -> AsyncIterator[Any]:
@@ -122,7 +129,7 @@ class Link:
             command=os.fspath(server.command or ""),
             args=list(map(str, server.args)),
             env=dict(server.env),
-            cwd=server.cwd and os.fspath(server.cwd),
+            cwd=os.fspath(server.cwd) if server.cwd else None,
         )
         reading, writing = os.pipe()
         threading.Thread(target=self._read_stderr, args=(reading,), daemon=True).start()
