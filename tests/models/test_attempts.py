@@ -1,3 +1,4 @@
+import asyncio
 import time
 from email.utils import formatdate
 
@@ -6,6 +7,7 @@ import pytest
 
 from tests.models.overflows import error
 from tests.models.shop import FIND, request
+from turnrail import Model
 from turnrail.core.errors import Fault, ModelUnavailable
 from turnrail.models import fallback
 from turnrail.models.failures import from_response
@@ -34,6 +36,21 @@ async def test_retries_are_bounded_and_the_sdks_error_is_the_cause(serve):
     fault = await fault_of(server.model(retries=3))
     assert (fault.code, fault.actor, len(server.requests)) == ("rate_limited", "llm", 4)
     assert isinstance(fault.__cause__, openai.RateLimitError)
+
+
+async def test_a_kept_connection_that_the_server_drops_costs_no_retry():
+    body = b"".join(sse(chunk(content="Hi."), chunk("stop")).steps)
+
+    async def answer_once(incoming, outgoing):
+        await incoming.readuntil(b'?"}]}')
+        outgoing.write(b"HTTP/1.1 200 OK\r\nContent-Length: %d\r\n\r\n%b" % (len(body), body))
+        await incoming.read(1)
+        outgoing.close()
+
+    async with await asyncio.start_server(answer_once, "127.0.0.1", 0) as server:
+        model = Model("m", base_url=f"http://127.0.0.1:{server.sockets[0].getsockname()[1]}", retries=0)
+        assert [(await model.complete(request())).text for _ in range(3)] == ["Hi."] * 3
+        await model.stop()
 
 
 async def test_retry_after_sets_the_wait(serve):

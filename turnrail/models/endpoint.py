@@ -71,6 +71,15 @@ class Endpoint:
         )
 
     async def stream(self, body: bytes, reader: ReplyReader) -> None:
+        try:
+            await self._post(body, reader)
+        except Failure as failure:
+            # llama.cpp closes a kept-alive connection after a stream. That is no outage to wait out.
+            if failure.code != UNAVAILABLE or not _was_stale(failure.__cause__):
+                raise
+            await self._post(body, reader)
+
+    async def _post(self, body: bytes, reader: ReplyReader) -> None:
         url, headers = await self._completions()
         session = await self._connections.session()
         parser = EventParser(reader)
@@ -175,6 +184,11 @@ async def _document(response: aiohttp.ClientResponse) -> bytes:
     while len(body) < _MAX_DOCUMENT_BYTES and (data := await response.content.readany()):
         body += data
     return bytes(body)
+
+
+def _was_stale(error: BaseException | None) -> bool:
+    closed = aiohttp.ServerDisconnectedError | aiohttp.ClientOSError | aiohttp.ClientConnectionResetError
+    return isinstance(error, closed) and not isinstance(error, aiohttp.ClientConnectorError)
 
 
 def _lost(error: Exception, answered: bool, seconds: float) -> Failure:
