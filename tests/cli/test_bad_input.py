@@ -71,7 +71,7 @@ def test_a_mistake_on_the_command_line(refused, words, cause):
         ("[builtins.run_command]\nshell = true", "shell"),
         ("[builtins.run_command]\nallow = [1]", "wrong type"),
         ("[mcpServers.files]\ncommand = 'x'", "allows no tool"),
-        ("[mcpServers.files]\ncommand = 'x'\nallow = ['a']\nenv = 3", "mcpServers"),
+        ("[mcpServers.files]\ncommand = 'x'\nallow = ['a']\nenv = 3", "files"),
     ],
 )
 def test_a_malformed_configuration(refused, folder, content, cause):
