@@ -49,8 +49,6 @@ class Prompt(Record):
     """The estimated size, history and tools included, before `token_scale`."""
     otherwise: "Prompt | None" = None
     """What to answer from, with the same history, if this prompt gives no tool call."""
-    token_scale: float = 1.0
-    """The correction that `tokens` already includes."""
 
 
 @dataclass(frozen=True, slots=True)

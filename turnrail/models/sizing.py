@@ -17,7 +17,7 @@ _WORD = re.compile(r"[\u3040-\u9fff\uac00-\ud7af]{1,2}|[^\W\d_\u3040-\u9fff\uac0
 def estimate_request(request: ModelRequest) -> int:
     """Before any correction by `token_scale`. An assembled prompt has its size on it already."""
     if request.prompt.tokens:
-        return round(request.prompt.tokens / request.prompt.token_scale)
+        return request.prompt.tokens
     schemas = [[tool.name, tool.description, tool.parameters] for tool in request.tools]
     fixed = request.prompt.system + (orjson.dumps(schemas).decode() if schemas else "")
     return estimate_tokens(fixed) + sum(map(_estimate, (*request.history, *request.prompt.messages)))

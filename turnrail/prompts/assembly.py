@@ -1,5 +1,8 @@
 """From the state of a turn to a prompt that fits. Pure, so that replay can work it out again."""
 
+import math
+
+from turnrail.core.calls import CallStatus
 from turnrail.core.errors import Fault
 from turnrail.core.evidence import EvidenceKind
 from turnrail.core.messages import Message, Prompt
@@ -13,10 +16,10 @@ from turnrail.prompts.library import Prompts
 from turnrail.prompts.notes import is_regeneration
 from turnrail.prompts.sizes import Size, messages_size, text_size
 
-# Each rung: the share that stays of all that can be trimmed, and the share of the room that may be filled.
-# The first shrinks a prompt when the real window is unknown; the second, when our estimate is too low.
-_LADDER = ((1.0, 1.0), (0.5, 0.8), (0.2, 0.6), (0.05, 0.4), (0.01, 0.2))
-MAX_COMPACTION = len(_LADDER) - 1
+# Each rung keeps this share of what the rung before it sent and could have trimmed. It goes by what was
+# sent, because after an overflow neither the window nor our estimate can be trusted.
+_LADDER = (0.5, 0.4, 0.25, 0.2)
+MAX_COMPACTION = len(_LADDER)
 
 _CORE_CHARS = 300
 """The start of each result, where its facts are, outlasts the ladder."""
@@ -27,17 +30,25 @@ async def assemble(prompts: Prompts, setup: Setup, session: Session, turn: TurnS
     """Raises the fault `message_too_long`, or `prompt_too_long`, when no trimming can make it fit."""
     past = Past(prompts, session, turn)
     answer_only = is_regeneration(turn) or turn.retry in (Retry.CONTINUE, Retry.SYNTHESIZE)
-    if answer_only or not (turn.capabilities.tools_apart and turn.planned.candidates):
+    if not turn.capabilities.tools_apart:
         return _fitted(prompts, setup, past, turn, answer_only=answer_only)
-    # Passages would be read twice, slowly, and a small model chooses worse with them in sight.
-    evidence = tuple(each for each in turn.evidence if each.kind is not EvidenceKind.KNOWLEDGE)
-    bare = turn.but(evidence=evidence, searched=False, request=turn.request.but(output=None))
+    # With the handbook's account of an action in sight, a small model reports a refused one as done.
+    refused = any(each.status is not CallStatus.OK and not each.invalid for each in turn.envelopes)
+    answering = _fitted(prompts, setup, past, _without_passages(turn) if refused else turn, answer_only=True)
+    if answer_only or not turn.planned.candidates:
+        return answering
+    # Passages would be read twice, slowly, and the shape of the answer has no bearing on a call.
+    bare = _without_passages(turn).but(request=turn.request.but(output=None))
     choosing = _fitted(prompts, setup, past, bare, answer_only=False)
     if choosing.force:
         return choosing
-    answering = _fitted(prompts, setup, past, turn, answer_only=True)
     history = min(choosing.history, answering.history)
     return choosing.but(history=history, shown=answering.shown, otherwise=answering.but(history=history))
+
+
+def _without_passages(turn: TurnState) -> TurnState:
+    evidence = tuple(each for each in turn.evidence if each.kind is not EvidenceKind.KNOWLEDGE)
+    return turn.but(evidence=evidence, searched=False)
 
 
 def _fitted(prompts: Prompts, setup: Setup, past: Past, turn: TurnState, *, answer_only: bool) -> Prompt:
@@ -68,14 +79,17 @@ def _fitted(prompts: Prompts, setup: Setup, past: Past, turn: TurnState, *, answ
         max_tokens=_reply_tokens(turn),
         shown=tuple(sorted({piece.number for piece in layout.pieces if piece.number and piece.text})),
         tokens=tokens,
-        token_scale=capabilities.token_scale,
     )
 
 
 def _on_rung(rung: int, room: Size, size: Size, layout: Layout, past: Past) -> Size:
-    kept, filled = _LADDER[min(rung, MAX_COMPACTION)]
     pieces = sum((text_size(piece.text) for piece in layout.pieces), Size())
-    return (size - pieces + (pieces + past.size(len(past))) * kept).capped(room * filled)
+    fixed = size - pieces
+    allowed = room - fixed
+    for kept in _LADDER[:rung]:
+        sent = pieces.capped(allowed) + past.size(past.fitting(allowed - pieces))
+        allowed = sent * kept
+    return (fixed + allowed).capped(room)
 
 
 def _forced(turn: TurnState, tools: tuple[str, ...]) -> tuple[str, ...]:
@@ -93,7 +107,7 @@ def _reply_tokens(turn: TurnState) -> int | None:
     usual = turn.capabilities.max_output_tokens
     if usual is None or not turn.compaction:
         return None
-    kept, _ = _LADDER[min(turn.compaction, MAX_COMPACTION)]
+    kept = math.prod(_LADDER[: turn.compaction])
     return min(usual, max(_LEAST_REPLY_TOKENS, int(usual * kept)))
 
 
