@@ -131,8 +131,9 @@ async def test_minilm_adds_meaning_in_english_and_no_noise_in_chinese(tmp_path):
         "depot": "The warehouse is in Suzhou.",
         "zh": "仓库位于苏州。",
     }
-    Knowledge(index=tmp_path / "index", embedder="local:Xenova/all-MiniLM-L6-v2").add_texts(texts)
     reopened = Knowledge(index=tmp_path / "index", mode="hybrid_embedding")
+    assert reopened.search("refund") == []
+    Knowledge(index=tmp_path / "index", embedder="local:Xenova/all-MiniLM-L6-v2").add_texts(texts)
     for query, expected in {
         "When do I get my money back?": ["refund"],
         "仓库": ["zh"],
@@ -214,6 +215,7 @@ def test_an_existing_index_is_sent_to_a_new_server(worker, tmp_path):
 
 
 def test_a_server_refuses_a_second_embedder(worker):
+    assert worker(embedder=None).search("gift") == []
     worker().add_texts({"a": "gift"})
     with pytest.raises(ConfigError, match="built with the embedder Topics:topics"):
         worker(embedder="ngram").search("gift")

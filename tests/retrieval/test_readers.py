@@ -132,7 +132,7 @@ def test_html_is_read_as_a_visitor_sees_it():
         ("Help > Returns > Fees", "Fees\nZone: EU; Size: S; Fee: 5\n\nZone: EU; Size: L; Fee: 8\n\na:\n  b"),
     ]
     assert read("a.html", "<div>" * 1500 + "deep") == [("", "deep")]
-    assert read("a.html", "") == read("a.html", "<!-- nothing -->") == []
+    assert read("a.html", "") == []
 
 
 def test_a_pdf_is_cited_by_page(tmp_path):
@@ -188,6 +188,7 @@ def test_a_worksheet_gives_values_as_they_are_shown():
     [
         ("a.pdf", lambda: pdf("x", password="secret"), "encrypted"),
         ("a.pdf", lambda: pdf(""), "OCR"),
+        ("a.html", lambda: "<!-- nothing -->", "no text"),
         ("a.pdf", lambda: "plain text", "not a readable .pdf"),
         ("a.docx", lambda: b"\xd0\xcf\x11\xe0" + bytes(600), "encrypted"),
         ("a.docx", bomb, "unpacks to 20 MB"),

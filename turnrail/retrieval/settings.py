@@ -40,6 +40,10 @@ class Settings:
             )
         if self.chroma is not None and not str(self.chroma).startswith(("http://", "https://")):
             raise ConfigError("chroma must be a server's URL, such as 'http://localhost:8000/handbook'.")
+        if self.chroma and "@" in self.chroma:
+            raise ConfigError(
+                "chroma takes no password in its URL; set Chroma's CHROMA_CLIENT_AUTH_* variables."
+            )
         if self.chroma and not self.mode.embeds:
             raise ConfigError(
                 f"Mode {self.mode} uses no Chroma server; use 'embedding' or 'hybrid_embedding'."

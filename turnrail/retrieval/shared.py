@@ -30,7 +30,7 @@ from turnrail.retrieval.results import Progress
 from turnrail.retrieval.revision import Revision
 from turnrail.retrieval.searching import Search
 from turnrail.retrieval.segment import Array, hashes
-from turnrail.retrieval.settings import NGRAM, Settings
+from turnrail.retrieval.settings import Settings
 from turnrail.retrieval.snapshot import Snapshot
 from turnrail.retrieval.vectors import Vectors, known_vectors
 
@@ -43,6 +43,7 @@ class Head(Record):
     """The catalogue's one record that is not a document."""
 
     revision: str = ""
+    embedder: str | None = None
     rules: dict[str, Labels] = {}
 
 
@@ -70,6 +71,7 @@ class SharedVectors(Vectors):
         with self._connected() as server:
             # The revision is read first, so a change that comes during the copy shows as a newer one.
             head, listed = _head(server), _catalogue(server)
+            self._chosen(head.embedder)
             # On first contact, or after a lexical mode wrote here, what the server lacks is new to it.
             copied = base.manifest.revision.startswith(str(server.catalogue.id)) and self._has_vectors(base)
             for name in base.documents.keys() - listed.keys() if copied else ():
@@ -127,14 +129,19 @@ class SharedVectors(Vectors):
     ) -> None:
         if not (added or retired):
             return
-        chroma.store(server.chunks, draft, added, self._chosen(None).name, texts=True)
+        # Asked again, because another worker may have been first while this one was embedding.
+        embedder = self._chosen(None).name
+        self._chosen(_head(server).embedder or embedder)
+        chroma.store(server.chunks, draft, added, embedder, texts=True)
         for batch in chroma.batches(added):
             _record(
                 server, {digest(each.name.encode()): _DOCUMENT.dump_json(each).decode() for each in batch}
             )
         for ids in chroma.batches(digest(d.name.encode()) for d in retired if d.name not in draft.documents):
             server.catalogue.delete(ids)
-        head = Head(revision=f"{server.catalogue.id}:{new_id()}", rules=draft.manifest.rules)
+        head = Head(
+            revision=f"{server.catalogue.id}:{new_id()}", embedder=embedder, rules=draft.manifest.rules
+        )
         _record(server, {_HEAD: head.model_dump_json()})
         for ids in chroma.batches(chain.from_iterable(map(chroma.chunk_ids, retired))):
             server.chunks.delete(ids)
@@ -159,16 +166,9 @@ class SharedVectors(Vectors):
         port = url.port or (443 if secure else 80)
         client: Any = chromadb.HttpClient(url.hostname or "", port, secure, settings=settings)
         client._server._session.timeout = _REPLY_SECONDS
-        own = self._embedder.name if self._embedder else self._index.snapshot().manifest.embedder
-        catalogue = client.get_or_create_collection(
-            f"{name}-catalogue", metadata={"embedder": own or NGRAM}, embedding_function=None
-        )
-        self._chosen(catalogue.metadata["embedder"])
-        return _Server(
-            client,
-            client.get_or_create_collection(name, configuration=chroma.COSINE, embedding_function=None),
-            catalogue,
-        )
+        chunks = client.get_or_create_collection(name, configuration=chroma.COSINE, embedding_function=None)
+        catalogue = client.get_or_create_collection(f"{name}-catalogue", embedding_function=None)
+        return _Server(client, chunks, catalogue)
 
 
 def _head(server: _Server) -> Head:

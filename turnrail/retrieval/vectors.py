@@ -68,7 +68,9 @@ class Vectors:
     def _chosen(self, remembered: str | None) -> Embedder:
         """The given embedder if it is the index's own. With none given, the index's own."""
         if self._embedder is None:
-            self._embedder = make_embedder(remembered if (remembered or "").startswith(LOCAL) else NGRAM)
+            if remembered is None:
+                return make_embedder(NGRAM)  # Not kept: another process may fill the index first.
+            self._embedder = make_embedder(remembered if remembered.startswith(LOCAL) else NGRAM)
         if remembered not in (None, self._embedder.name):
             raise ConfigError(
                 f"The index was built with the embedder {remembered}, not {self._embedder.name};"
@@ -87,6 +89,8 @@ class Vectors:
     def _embed(self, draft: Snapshot, known: Iterable[tuple[int, Array]], progress: Progress) -> Manifest:
         """Give each segment its vectors. Text that has a `known` vector is not embedded again."""
         embedder, dimensions = self._chosen(draft.manifest.embedder), draft.manifest.dimensions
+        if draft.size:
+            self._embedder = embedder
         lacking = [each for each in draft.segments.values() if not each.has_vectors(embedder.name)]
         places = {key: (each, row) for each in lacking for row, key in enumerate(each.fingerprints.tolist())}
         vectors = {key: vector for key, vector in known if key in places} if places else {}

@@ -58,4 +58,6 @@ def read(name: str, data: bytes) -> list[Chunk]:
     except Exception as error:  # Parsers raise all kinds on a damaged file, and the other files must go in.
         cause = " ".join(str(error).split())[:120] or type(error).__name__
         raise InputError(f"It is not a readable {path.suffix} file ({cause}); save it again.") from error
+    if not chunks and data.strip():
+        raise InputError("It holds no text; if it is a scan, run OCR on it first.")
     return chunks

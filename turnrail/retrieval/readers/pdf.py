@@ -23,10 +23,5 @@ def read_pdf(data: bytes) -> Iterator[Chunk]:
         locked = True
     if locked:
         raise InputError("It is encrypted; save a copy without the password.")
-    has_text = False
     for number, page in enumerate(reader.pages, 1):
-        for chunk in prose([page.extract_text()], f"page {number}"):
-            has_text = True
-            yield chunk
-    if not has_text:
-        raise InputError("It has no text, and is probably a scan; run OCR on it first.")
+        yield from prose([page.extract_text()], f"page {number}")
