@@ -208,6 +208,9 @@ def order_numbers(text: str) -> list[str]:
 
 def find(text: str, *, personal: bool, context_only: bool = False) -> Iterator[Find]:
     """The personal data in `text`, or else its secrets. Finds may overlap."""
+    # Most strings of a record are a name or an id, too short and plain for any rule.
+    if _pattern(r"[a-z_]{0,17}|[a-z0-9]{0,10}|[a-z][a-z0-9]{0,19}").fullmatch(text):
+        return
     plain = (
         _pattern(r"(?<!\\)\\++(?:[nrt]|u[0-9a-fA-F]{4})").sub(_blank_escape, text) if "\\" in text else text
     )

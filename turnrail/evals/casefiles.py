@@ -1,11 +1,11 @@
 """Cases as YAML. Text stays as it was typed: `contains: 14.50` is not 14.5, and `no` is not false."""
 
+import json
 import re
 from itertools import count
 from pathlib import Path
 from typing import Any
 
-import orjson
 import yaml
 from pydantic import ValidationError
 
@@ -13,11 +13,11 @@ from turnrail.core.errors import InputError
 from turnrail.evals.cases import Case
 
 MAX_BYTES = 10_000_000
-MAX_VALUES = 2_000_000
+MAX_VALUES = 1_000_000
 """With aliases written out."""
 
 _JSON_FIELDS = ("args", "results")
-_JSON_SCALAR = re.compile(r"(?a)-?(?:0|[1-9]\d{0,19})(?:\.\d+(?:e[+-]\d{1,2})?)?|(?i:true|false|null)")
+_JSON_SCALAR = re.compile(r"(?a)-?(?:0|[1-9]\d{0,19})(?:\.\d+(?:e[+-]\d{1,3})?)?|(?i:true|false|null)")
 
 
 def read_cases(path: Path) -> list[Case]:
@@ -61,9 +61,7 @@ class _Reader:
             field = ".".join(map(str, problem["loc"]))
             said = {
                 "extra_forbidden": "there is no such field; check its spelling and its indentation",
-                "string_pattern_mismatch": "use letters, digits, - and _"
-                if field == "name"
-                else "it is empty",
+                "string_pattern_mismatch": "it is empty",
             }
             raise self._refusal(node, f"{field:.60}: {said.get(problem['type'], problem['msg'])}") from None
 
@@ -73,14 +71,22 @@ class _Reader:
         if isinstance(node, yaml.SequenceNode):
             return [self._value(item, as_json=as_json) for item in node.value]
         if isinstance(node, yaml.ScalarNode):
-            is_typed = as_json and not node.style and _JSON_SCALAR.fullmatch(node.value or "null")
-            return orjson.loads(node.value.lower() or "null") if is_typed else node.value
+            return self._scalar(node, as_json=as_json)
         fields: dict[str, Any] = {}
         for key, item in node.value:
             if not isinstance(key.value, str) or key.value in fields:
                 raise self._refusal(key, "a field is given twice; start each case with `- `")
             fields[key.value] = self._value(item, as_json=as_json or key.value in _JSON_FIELDS)
         return fields
+
+    def _scalar(self, node: yaml.ScalarNode, *, as_json: bool) -> Any:
+        if node.style:
+            return node.value
+        end: Any = node.end_mark
+        if node.value and re.match(r" +#[^\s#]", end.buffer[end.pointer : end.pointer + 20]):
+            raise self._refusal(node, "YAML drops what follows ` #`; quote the text, or put a space after #")
+        is_typed = as_json and _JSON_SCALAR.fullmatch(node.value or "null")
+        return json.loads(node.value.lower() or "null") if is_typed else node.value
 
     def _refusal(self, node: yaml.Node, problem: str) -> InputError:
         return InputError(f"{self._path}, line {node.start_mark.line + 1}: {problem}.")

@@ -50,7 +50,7 @@ class Said(_Written):
 
 
 class Case(_Written):
-    name: Annotated[str, StringConstraints(pattern=r"^\w[\w.-]*$", max_length=80)] = ""
+    name: Annotated[str, StringConstraints(pattern=r"\S", max_length=200)] = ""
     """Left out, it follows from the question."""
     question: Words
     tags: OneOrMore = ()
@@ -74,12 +74,17 @@ class Case(_Written):
         return value
 
     @property
+    def stem(self) -> str:
+        """The name, or one like it that any file system takes."""
+        return self.name if re.fullmatch(r"\w[\w-]{0,59}", self.name) else name_for(self.name)
+
+    @property
     def recording(self) -> Path | None:
         """Where its dataset keeps its recording, whether or not it has one yet."""
         return self.memo.get("recording")
 
     def kept_in(self, folder: Path) -> Self:
-        self.memo["recording"] = folder / "recordings" / f"{self.name}.json"
+        self.memo["recording"] = folder / "recordings" / f"{self.stem}.json"
         return self
 
     def __str__(self) -> str:

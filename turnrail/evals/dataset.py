@@ -45,11 +45,11 @@ def _contents(path: Path) -> dict[str, tuple[Case, Path]]:
     contents: dict[str, tuple[Case, Path]] = {}
     for file in sorted(files):
         for case in read_cases(file):
-            if earlier := contents.get(case.name.lower()):
+            if earlier := contents.get(case.stem.lower()):
                 raise InputError(
                     f"{earlier[1]} and {file} both have a case {case.name}; give one a new `name:`."
                 )
-            contents[case.name.lower()] = case.kept_in(folder_of(path)), file
+            contents[case.stem.lower()] = case.kept_in(folder_of(path)), file
     return contents
 
 
@@ -70,12 +70,12 @@ def add_case(
     folder = Path(dataset).expanduser()
     bundle = source.bundle() if isinstance(source, Turn) else as_bundle(source)
     case = _case_of(bundle, name, tags, contains, judge).kept_in(folder)
-    file = folder / f"{case.name}.yaml"
+    file = folder / f"{case.stem}.yaml"
     if folder.is_file():
         raise InputError(f"{folder} is a file; cases are added to a dataset's folder.")
     contents = _contents(folder)
-    holders = {home for key, (_, home) in contents.items() if key == case.name.lower()}
-    others = [key for key, (_, home) in contents.items() if home == file and key != case.name.lower()]
+    holders = {home for key, (_, home) in contents.items() if key == case.stem.lower()}
+    others = [key for key, (_, home) in contents.items() if home == file and key != case.stem.lower()]
     if others or holders - {file}:
         raise InputError(
             f"The name {case.name} is taken in {min(holders, default=file)}; give another --name."

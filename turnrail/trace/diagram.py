@@ -7,8 +7,8 @@ from turnrail.core.recording import Span
 from turnrail.core.states import Actor, SpanName, State, Trigger
 from turnrail.trace.report import TraceReport
 
-WIDTH, HEIGHT = 168, 44
-_COLUMN, _ROW, _TOP = 216, 78, 44
+WIDTH, HEIGHT = 188, 46
+_COLUMN, _ROW, _TOP = 232, 84, 46
 _BRANCHING = (Trigger.ABORTED, Trigger.INTERRUPTED)
 
 

@@ -2,10 +2,11 @@
 
 import asyncio
 import inspect
+import json
 import logging
 from collections.abc import Awaitable, Callable, Iterable
-from functools import cache, partial
-from typing import Literal
+from functools import cache, lru_cache, partial
+from typing import Any, Literal
 
 from turnrail.core import background
 from turnrail.core.errors import ConfigError
@@ -13,7 +14,7 @@ from turnrail.core.record import Record
 from turnrail.core.recording import Recording, Span
 from turnrail.core.redaction import Redactor, capped
 from turnrail.core.states import Outcome
-from turnrail.trace.report import TraceReport, build_report, traceable
+from turnrail.trace.report import TraceReport, build_report
 
 _log = logging.getLogger("turnrail")
 
@@ -43,6 +44,8 @@ class Observers:
         self._observers = tuple(observers) if isinstance(observers, Iterable) else (observers,)
         self._secrets = tuple(secrets)
         self._failed: set[int] = set()
+        # A turn has dozens of events, and most of them say what an earlier one did.
+        self._masked = lru_cache(256)(self._mask)
         for observer in self._observers:
             if not callable(observer):
                 raise ConfigError(f"observers= takes functions of one event, not {type(observer).__name__}.")
@@ -66,8 +69,13 @@ class Observers:
     def _span_event(
         self, type: Literal["span_started", "span_ended"], turn_id: str, session: str, span: Span
     ) -> None:
-        event = TraceEvent(type=type, turn=turn_id, session=session, span=span)
-        self._deliver(TraceEvent.model_validate(traceable(event, Redactor(self._secrets))))
+        outside = span.model_dump_json(include={"attributes", "events", "error"}, exclude_defaults=True)
+        session, fields = self._masked(session, outside)
+        masked = Span.model_validate(dict(span) | fields)
+        self._deliver(TraceEvent(type=type, turn=turn_id, session=session, span=masked))
+
+    def _mask(self, session: str, fields: str) -> Any:
+        return capped(Redactor(self._secrets).value([session, json.loads(fields)]))
 
     def _deliver(self, event: TraceEvent) -> None:
         for observer in self._observers:
