@@ -158,7 +158,8 @@ def handbook(server, contenders, rounds) -> Iterator[Sample]:
 def start_up(server, contenders, rounds) -> Iterator[Sample]:
     """In new processes. Importing lazily only moves work to the first turn, so that is shown too."""
     construct = Measure("import and construct, ms", 1)
-    first = Measure("the same and a first turn, ms", None)
+    idle = Measure("resident memory then, MB", 1)
+    first = Measure("the same and a first turn, ms", 1)
     memory = Measure("resident memory after it, MB", 1)
     _open_warm(server, contenders, _TOOL)  # So that bytecode is compiled and files are cached.
     for _, resident in _interleaved(contenders, ceil(rounds / 7)):
@@ -166,6 +167,7 @@ def start_up(server, contenders, rounds) -> Iterator[Sample]:
             opened = contender.open(server)
             report = _go(server, contender, _TOOL, ["first"])
         yield contender.name, construct, opened["seconds"] * 1000
+        yield contender.name, idle, opened["memory"] / 1e6
         yield contender.name, first, (opened["seconds"] + report["seconds"]) * 1000
         yield contender.name, memory, report["memory"] / 1e6
 

@@ -27,7 +27,7 @@ class Worker:
         started = time.perf_counter()
         opening = import_module(self._module).open_agent(Job(url, Path(folder), handbook))
         self._talk = await self._stack.enter_async_context(opening)
-        return {"seconds": time.perf_counter() - started}
+        return {"seconds": time.perf_counter() - started, "memory": _peak_memory()}
 
     async def close(self) -> dict:
         await self._stack.aclose()

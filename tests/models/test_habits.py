@@ -134,7 +134,7 @@ async def test_text_that_tokenises_well_or_a_dummy_count_is_no_cut(serve, text, 
 async def test_the_token_scale_follows_usage_and_is_not_applied_twice(serve):
     model = serve(counted(1500), counted(1500), counted(1100)).model()
     scales = []
-    for scale in (1.0, 1.5, 1.5):
-        await model.complete(request(tokens=int(1000 * scale), token_scale=scale))
+    for _ in range(3):
+        await model.complete(request(tokens=1000))
         scales.append(model.capabilities.token_scale)
     assert scales == [1.5, 1.5, 1.4]

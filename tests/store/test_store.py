@@ -111,3 +111,8 @@ def test_a_half_read_listing_holds_up_no_writer(desk):
     writers = [desk.spawn("chat", f"other{number}") for number in range(4)]
     assert [json.loads(writer.stdout.read()) for writer in writers] == ["committed"] * 4
     assert next(listing).answer == "Two."
+
+
+def test_a_listing_creates_no_store(store):
+    with closing(Store(store, create=False)) as absent, pytest.raises(StoreError, match="run a turn first"):
+        absent.read(sessions.latest)

@@ -97,14 +97,14 @@ def _model(model: ModelSettings) -> Any:
         raise ConfigError("The endpoint needs a model's name; give --model, or name in [model].")
     if model.name.startswith("local:"):
         if model != ModelSettings(name=model.name):
-            raise ConfigError(f"{model.name} runs on this machine; give it no URL, key or window.")
+            raise ConfigError(f"{model.name} runs on this machine; give it no other model setting.")
         return model.name
     key = os.environ.get(model.api_key_env or _KEY_VARIABLE) or None
     if model.api_key_env and key is None:
         raise ConfigError(
             "The variable that model.api_key_env names is not set; export the key under that name."
         )
-    return Model(model.name, base_url=model.base_url, api_key=key, context_window=model.context_window)
+    return Model(api_key=key, **model.model_dump(exclude={"api_key_env"}, exclude_none=True))
 
 
 def _knowledge(settings: Settings) -> Any:

@@ -41,7 +41,13 @@ class ModelSettings(_Table):
     name: str | None = None
     base_url: str | None = None
     api_key_env: str | None = None
+    api_version: str | None = None
     context_window: int | None = None
+    max_tokens: int | None = None
+    temperature: float | None = None
+    timeout: float | None = None
+    native_tools: bool | None = None
+    can_judge: bool | None = None
 
 
 class Settings(_Table):

@@ -91,6 +91,7 @@ class Store:
         self.url = os.fspath(url)
         self.backend = _backend(self.url, create)
         self.secrets: tuple[str, ...] = ()
+        self._create = create
         self._migrated = False
         self._lock = threading.Lock()
         self._threads: ThreadPoolExecutor | None = None
@@ -101,7 +102,7 @@ class Store:
         from turnrail.store.migrations import migrate
 
         with self._lock:
-            migrate(self.backend)
+            migrate(self.backend, self._create)
             self._migrated = True
 
     def read(self, query: Callable[Concatenate[Tx, P], T], *args: P.args, **kwargs: P.kwargs) -> T:

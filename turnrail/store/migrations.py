@@ -42,10 +42,12 @@ MIGRATIONS = {
 }
 
 
-def migrate(backend: Backend) -> None:
+def migrate(backend: Backend, create: bool) -> None:
     with backend.transaction(False) as execute:
         if not _due(backend, execute):
             return
+        if not create and backend.is_empty(execute):
+            raise StoreError(f"The store {backend.name} is empty; check its name, or run a turn first.")
     with backend.transaction(True) as execute:
         backend.lock_schema(execute)
         due = _due(backend, execute)
