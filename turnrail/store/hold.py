@@ -4,9 +4,9 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from turnrail.core.calls import Call, Envelope
+from turnrail.core.calls import Call, CallStatus, Envelope
 from turnrail.core.cancellation import Cancellation, cancelled
-from turnrail.core.errors import Fault, HoldLost, InvariantViolation, StoreError
+from turnrail.core.errors import Fault, HoldLost, InvariantViolation, NotFound, StoreError
 from turnrail.core.session import Exchange
 from turnrail.core.turn import TurnState
 from turnrail.store import approvals, ledger, recordings, sessions, turns
@@ -34,25 +34,42 @@ class Hold:
 
     def _catch_up(self, tx: Tx, held: bool) -> None:
         if not held:
-            raise HoldLost(f"Another worker took over turn {self.turn}; read its outcome from the store.")
+            raise self._lost()
         for write in self._backlog:
             write(tx)
+
+    def _lost(self) -> HoldLost:
+        return HoldLost(f"Another worker took over turn {self.turn}; read its outcome from the store.")
+
+    def _is_good(self, tx: Tx) -> bool:
+        return sessions.hand_on(tx, self.session, self.token, self.token)
 
     async def begin_effect(
         self, turn: TurnState, key: str, call: Call, approval: str | None
     ) -> Envelope | None:
         """Record durably that the call starts. Gives its earlier result instead if it has started before."""
+        committing = False
 
         def begin(tx: Tx) -> ledger.LedgerEntry | None:
-            self._catch_up(tx, sessions.hand_on(tx, self.session, self.token, self.token))
+            nonlocal committing
+            self._catch_up(tx, self._is_good(tx))
             turns.save(tx, turn, turns.RUNNING, self.batches)
             if turns.get(tx, self.turn).cancel:
                 raise cancelled()
             if approval:
                 _check(tx, approval, call)
-            return ledger.begin(tx, key, self.turn, self.session, call)
+            earlier = ledger.begin(tx, key, self.turn, self.session, call)
+            committing = earlier is None
+            return earlier
 
-        earlier = await self.store.awrite(begin)
+        try:
+            earlier = await self.store.awrite(begin)
+        except StoreError as error:
+            if committing:
+                # The commit may have gone through, though its reply did not. The call never starts.
+                unstarted = Envelope.of(call, CallStatus.FAILED, error=str(error))
+                self._backlog.append(lambda tx: _retract(tx, key, unstarted))
+            raise
         self._backlog.clear()
         return earlier.envelope if earlier else None
 
@@ -73,7 +90,7 @@ class Hold:
             turns.save(tx, turn, turns.PAUSED, self.batches)
             approvals.ask(tx, turn.approvals)
 
-        await self.store.awrite(pause)
+        await self._let_go(pause, turns.PAUSED)
 
     async def end(self, turn: TurnState, exchange: Exchange | None) -> None:
         """Commit the outcome, and the exchange if the session is to change."""
@@ -90,7 +107,30 @@ class Hold:
                     f"Turn {self.turn} started a side effect, so it cannot be forgotten."
                 )
 
-        await self.store.awrite(end)
+        await self._let_go(end, str(turn.outcome))
+
+    async def _let_go(self, write: Callable[[Tx], None], status: str) -> None:
+        """A broken connection does not say whether its commit went through, so a second one looks."""
+
+        def again(tx: Tx) -> None:
+            if self._is_good(tx):
+                return write(tx)
+            row = turns.get(tx, self.turn)
+            if (row.status, row.batches) != (status, self.batches):
+                raise self._lost()
+            return None
+
+        try:
+            await self.store.awrite(write)
+        except HoldLost:
+            raise
+        except StoreError:
+            await self.store.awrite(again)
+
+
+def _retract(tx: Tx, key: str, unstarted: Envelope) -> None:
+    with suppress(NotFound):
+        ledger.finish(tx, key, unstarted)
 
 
 def _check(tx: Tx, approval_id: str, call: Call) -> None:

@@ -1,6 +1,7 @@
 """The PostgreSQL backend: a small pool, and one connection that holds the worker's advisory lock."""
 
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -14,6 +15,16 @@ from turnrail.core.errors import StoreError
 from turnrail.store.database import Execute
 
 _WAIT_SECONDS = 10
+_POOL_SECONDS = 0.5
+# Without these, a statement sent to a vanished server waits for a quarter of an hour, or for ever.
+_DEFAULTS = {
+    "connect_timeout": _WAIT_SECONDS,
+    "keepalives_idle": 10,
+    "keepalives_interval": 3,
+    "keepalives_count": 3,
+    "tcp_user_timeout": 20_000,
+    "application_name": "turnrail",
+}
 # The keepalives let the server notice a vanished machine, and free its locks, in about 20 seconds.
 _SETTINGS = (
     "SET search_path = turnrail; SET default_transaction_isolation = 'read committed';"
@@ -41,10 +52,15 @@ class Postgres:
             raise StoreError("The store URL is malformed; write postgresql://user@host/database.") from None
         self.name = f"postgresql://{parts.get('host', '')}/{parts.get('dbname', '')}"
         self._url = url
-        self._options = {"autocommit": True, "connect_timeout": parts.get("connect_timeout", _WAIT_SECONDS)}
+        self._options = {name: parts.get(name, value) for name, value in _DEFAULTS.items()} | {
+            "autocommit": True
+        }
+        self._outage: tuple[float, str] | None = None
+        """Until when the last failure to connect stands, and its cause. None once connecting has worked."""
         self._pool: ConnectionPool[Connection] | None = None
         self._presence: Connection | None = None
         self._lock = threading.Lock()
+        self._announcing = threading.Lock()
 
     @contextmanager
     def _reported(self) -> Iterator[None]:
@@ -52,42 +68,57 @@ class Postgres:
             yield
         except psycopg.Error as error:
             cause = str(error).strip().partition("\n")[0]
-            raise StoreError(f"Cannot use the store {self.name}: {cause}.") from error
+            remedy = (
+                "; check the server, and try again" if isinstance(error, psycopg.OperationalError) else ""
+            )
+            raise StoreError(f"Cannot use the store {self.name}: {cause}{remedy}.") from error
 
     def _connect(self) -> Connection:
-        connection: Connection = psycopg.connect(self._url, **self._options)  # type: ignore[arg-type]
+        # Those who queued behind a slow failure share it, or 200 turns would each wait out a timeout.
+        if (outage := self._outage) and time.monotonic() < outage[0]:
+            raise psycopg.OperationalError(outage[1])
+        began = time.monotonic()
+        try:
+            connection: Connection = psycopg.connect(self._url, **self._options)  # type: ignore[arg-type]
+        except psycopg.OperationalError as error:
+            now = time.monotonic()
+            self._outage = now + min(now - began, 1), str(error)
+            raise
+        self._outage = None
         _configure(connection)
         return connection
 
     def _opened(self) -> "ConnectionPool[Connection]":
+        if self._outage or not self._pool:
+            # A pool reports only that it timed out; a direct connection names the cause.
+            self._connect().close()
         with self._lock:
-            if self._pool is None:
-                # A pool reports only that it timed out; a direct connection names the cause.
-                self._connect().close()
-                self._pool = ConnectionPool(
-                    self._url,
-                    kwargs=self._options,
-                    configure=_configure,
-                    min_size=1,
-                    max_size=self.connections,
-                    timeout=_WAIT_SECONDS,
-                    reconnect_timeout=2,
-                    open=True,
-                )
+            self._pool = self._pool or ConnectionPool(
+                self._url,
+                kwargs=self._options,
+                configure=_configure,
+                min_size=1,
+                max_size=self.connections,
+                timeout=_POOL_SECONDS,
+                reconnect_timeout=_POOL_SECONDS,
+                open=True,
+            )
             return self._pool
 
     def _begin(self, pool: "ConnectionPool[Connection]", write: bool) -> Connection:
         """A connection with a transaction begun. Those that a server restart broke are passed over."""
-        stale = 0
+        deadline = time.monotonic() + 3 * _WAIT_SECONDS
         while True:
-            connection = pool.getconn()
+            connection = None
             try:
+                connection = pool.getconn()
                 connection.execute("BEGIN" if write else "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
             except psycopg.OperationalError:
-                pool.putconn(connection)
-                stale += 1
-                if stale > self.connections:
+                if connection:
+                    pool.putconn(connection)
+                if pool.closed or time.monotonic() > deadline:
                     raise
+                self._connect().close()
             else:
                 return connection
 
@@ -111,7 +142,7 @@ class Postgres:
         return not execute("SELECT 1 FROM pg_tables WHERE schemaname = 'turnrail' LIMIT 1", ()).fetchone()
 
     def announce(self, worker: str) -> None:
-        with self._lock, self._reported():
+        with self._announcing, self._reported():
             if self._presence is None or _dropped(self._presence):
                 presence = self._connect()
                 presence.execute("SELECT pg_advisory_lock(hashtextextended(%s, 0))", (worker,))
@@ -127,7 +158,7 @@ class Postgres:
             connection.execute("VACUUM batches, turns, exchanges, blobs")
 
     def close(self) -> None:
-        with self._lock:
+        with self._announcing, self._lock:
             for resource in (self._presence, self._pool):
                 if resource:
                     resource.close()

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 _APPLICATION_ID = int.from_bytes(b"Trnl")
 _BUSY_SECONDS = 30
+_GATE = "setup"
 
 
 class Sqlite:
@@ -31,15 +32,19 @@ class Sqlite:
         self._presence: BaseFileLock | None = None
 
     @contextmanager
+    def _reported(self) -> Iterator[None]:
+        try:
+            yield
+        except (sqlite3.Error, OSError) as error:
+            if getattr(error, "sqlite_errorname", "") == "SQLITE_NOTADB":
+                raise self._foreign() from error
+            raise StoreError(f"Cannot use the store {self.name}: {error}.") from error
+
+    @contextmanager
     def _connected(self) -> Iterator[sqlite3.Connection]:
-        with self._turnstile:
-            try:
-                self._connection = self._connection or self._connect()
-                yield self._connection
-            except (sqlite3.Error, OSError) as error:
-                if getattr(error, "sqlite_errorname", "") == "SQLITE_NOTADB":
-                    raise self._foreign() from error
-                raise StoreError(f"Cannot use the store {self.name}: {error}.") from error
+        with self._turnstile, self._reported():
+            self._connection = self._connection or self._connect()
+            yield self._connection
 
     @contextmanager
     def transaction(self, write: bool) -> Iterator[Execute]:
@@ -78,7 +83,7 @@ class Sqlite:
         if self._path:
             self._path.chmod(0o600)
             # SQLite does not wait for other connections when it changes the journal mode.
-            with self._lock_of("setup"):
+            with self._lock_of(_GATE):
                 connection.execute("PRAGMA journal_mode = WAL")
 
     def lock_schema(self, execute: Execute) -> None:
@@ -87,27 +92,36 @@ class Sqlite:
     def is_empty(self, execute: Execute) -> bool:
         return not execute("SELECT count(*) FROM sqlite_master", ()).fetchone()[0]
 
-    def _lock_of(self, worker: str) -> "BaseFileLock":
+    def _lock_of(self, name: str) -> "BaseFileLock":
         from filelock import FileLock
 
         assert self._path
         folder = Path(f"{self._path.resolve()}-workers")
         folder.mkdir(0o700, exist_ok=True)
-        return FileLock(folder / worker, mode=0o600, thread_local=False)
+        return FileLock(folder / name, _BUSY_SECONDS, mode=0o600, thread_local=False)
 
     def announce(self, worker: str) -> None:
         if self._path and not self._presence:
-            with self._connected():
-                presence = self._lock_of(worker)
+            with self._connected(), self._lock_of(_GATE):
+                presence = self._lock_of(f"{worker}.worker")
+                # Every process that exits without closing leaves a file, which nobody else would look at.
+                for other in Path(presence.lock_file).parent.glob("*.worker"):
+                    self._is_held(other.stem)
                 presence.acquire()
                 self._presence = presence
 
     def is_alive(self, worker: str) -> bool:
-        from filelock import Timeout
-
         if not self._path:
             return False
-        probe = self._lock_of(worker)
+        # One probe at a time, or each would take the other for the worker.
+        with self._reported(), self._lock_of(_GATE):
+            return self._is_held(worker)
+
+    def _is_held(self, worker: str) -> bool:
+        """A file that nobody holds is deleted."""
+        from filelock import Timeout
+
+        probe = self._lock_of(f"{worker}.worker")
         try:
             probe.acquire(blocking=False)
         except Timeout:

@@ -2,6 +2,7 @@
 
 import asyncio
 import itertools
+import os
 import threading
 import time
 from collections import OrderedDict
@@ -9,7 +10,7 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import NamedTuple, TypeVar
 
-from turnrail.core.errors import StoreError
+from turnrail.core.errors import ConfigError, StoreError
 from turnrail.core.ids import new_id
 from turnrail.core.session import Exchange, Session
 from turnrail.core.turn import TurnState
@@ -39,6 +40,7 @@ class Worker:
         self.holds: dict[str, Hold] = {}
         """By token."""
         self._id = new_id(16)
+        self._process = os.getpid()
         self._serial = itertools.count()
         self._abandoned: list[Hold] = []
         self._sessions: OrderedDict[str, tuple[str, Session]] = OrderedDict()
@@ -90,10 +92,19 @@ class Worker:
 
     async def _claim(self, hold: Hold, claim: Callable[[Tx], Claim | Refusal]) -> Claim | Refusal:
         def announced() -> Claim | Refusal:
-            self.store.backend.announce(self._id)
-            return self.store.write(claim)
+            try:
+                self.store.backend.announce(self._id)
+                return self.store.write(claim)
+            finally:
+                if hold.token not in self.holds:
+                    # The caller left, and may have given the hold up before the store had it.
+                    self.abandon(hold)
 
-        self._watch(hold)
+        if os.getpid() != self._process:
+            # The child has the parent's name and connections, and none of its threads.
+            raise ConfigError("This agent was used before the process forked; start it after the fork.")
+        self.holds[hold.token] = hold
+        self._watch()
         try:
             result = await self.store.offload(announced)
         except (StoreError, asyncio.CancelledError):
@@ -128,6 +139,7 @@ class Worker:
         """Give up a hold that the store may still show, so that any worker can recover its turn."""
         self._abandoned.append(hold)
         self.release(hold)
+        self._watch()
 
     async def is_alive(self, holder: str) -> bool:
         worker = holder.partition(".")[0]
@@ -141,9 +153,8 @@ class Worker:
             self._abandoned.clear()
             self.store.close()
 
-    def _watch(self, hold: Hold) -> None:
+    def _watch(self) -> None:
         with self._lock:
-            self.holds[hold.token] = hold
             if not self._watching:
                 self._watching = True
                 threading.Thread(target=self._poll, name="turnrail-watch", daemon=True).start()
