@@ -138,7 +138,7 @@ class Engine:
         except BaseException as error:
             self.abandon(passage)
             if type(error) is StoreError:
-                remedy = f"Turn {turn.id} was not saved; the session's next turn, or recover(), closes it."
+                remedy = f"Turn {turn.id} may be unsaved; if so, recover() or the next turn closes it."
                 raise StoreError(f"{error} {remedy}") from error
             raise
         if run.exchange:
