@@ -23,6 +23,7 @@ from turnrail.graph.build import node_name
 from turnrail.graph.interrupts import interrupt_value, read_resume
 from turnrail.graph.passage import Passage
 from turnrail.nodes.branching import Halt
+from turnrail.server.redelivery import may_start_over, turn_of_run
 from turnrail.server.thread import Caller, ThreadValues, caller_of, question_of, update_of
 from turnrail.store import sessions, turns
 from turnrail.store.database import Tx
@@ -42,7 +43,7 @@ class ServedSteps:
         self._load = load
         self._loading = threading.Lock()
         self._loaded: Agent | None = None
-        self._waiting: dict[tuple[str, str], _Waiting] = {}
+        self._waiting: dict[tuple[str, str | None], _Waiting] = {}
         """Turns between two nodes, by session and run."""
         self._closing: set[asyncio.Task[None]] = set()
 
@@ -54,6 +55,12 @@ class ServedSteps:
 
     async def step(self, state: State, values: ThreadValues, config: RunnableConfig) -> Command[Any]:
         caller = caller_of(config)
+        command = await self._route(state, values, caller)
+        if command.update:
+            command.update["turn"]["run"] = caller.run
+        return command
+
+    async def _route(self, state: State, values: ThreadValues, caller: Caller) -> Command[Any]:
         if waiting := self._waiting.pop((caller.session, caller.run), None):
             waiting.timer.cancel()
             return await self._advance(waiting.passage, caller)
@@ -64,7 +71,7 @@ class ServedSteps:
         turn = await agent.store.aread(_turn_shown, values.get("turn") or {}, caller.session)
         if turn and state is State.AWAIT_APPROVAL:
             return await self._await_approval(agent, turn, values["turn"], caller)
-        if turn and turn.at:
+        if turn and (turn.at or _is_own(values["turn"], caller)):
             return await self._report(agent, turn.id)
         return Command(goto=State.PLAN_TURN.value)
 
@@ -74,6 +81,11 @@ class ServedSteps:
             session=caller.session, user=caller.user, groups=caller.groups, attachments=files
         )
         turn, data = await new_turn(agent.runtime, str(message.text), options, agent.locale)
+        if caller.run:
+            name, begun = await agent.store.aread(turn_of_run, caller.session, caller.run)
+            if begun:
+                return await self._report(agent, name)
+            turn = turn.but(id=name)
         try:
             passage = await self._admit(agent, lambda admission: admission.begin(turn, data))
         except SessionBusy:
@@ -97,7 +109,12 @@ class ServedSteps:
         except GraphInterrupt:
             if asked and asked == list(turn.pending):
                 raise
-            return await self._report(agent, turn.id) if turn.at else Command(goto=State.PLAN_TURN.value)
+            if turn.at or _is_own(view, caller):
+                return await self._report(agent, turn.id)
+            return Command(goto=State.PLAN_TURN.value)
+        if _is_own(view, caller):
+            # This run asked, so the decisions that it came with were meant for earlier approvals.
+            return await self._report(agent, turn.id)
         try:
             answers, reason = read_resume(value, asked)
             passage = await self._admit(agent, lambda to: to.resume(turn.id, answers, caller.user, reason))
@@ -121,6 +138,8 @@ class ServedSteps:
     async def _report(self, agent: Agent, turn_id: str) -> Command[Any]:
         """Follow a turn that another run carries, or carried, to its pause or end."""
         turn = await (await agent.runtime.admission()).follow(turn_id)
+        if may_start_over(turn):
+            return Command(goto=State.PLAN_TURN.value)
         return Command(update=update_of(turn), goto=node_name(turn.at))
 
     async def _advance(self, passage: Passage, caller: Caller) -> Command[Any]:
@@ -165,6 +184,11 @@ class ServedSteps:
         self._closing.add(task)
         task.add_done_callback(self._closing.discard)
         return task
+
+
+def _is_own(view: dict[str, Any], caller: Caller) -> bool:
+    """Whether this very run wrote the view."""
+    return caller.run is not None and view.get("run") == caller.run
 
 
 def _is_at_rest(turn: TurnState) -> bool:

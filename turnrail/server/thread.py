@@ -29,7 +29,8 @@ class Caller(NamedTuple):
     session: str
     user: str | None
     groups: tuple[str, ...]
-    run: str
+    run: str | None
+    """The same when the server delivers a run again, as it does after a worker has died."""
 
 
 def caller_of(config: RunnableConfig) -> Caller:
@@ -45,9 +46,8 @@ def caller_of(config: RunnableConfig) -> Caller:
         groups = user.groups or ()  # type: ignore[union-attr]
     run = configurable.get("run_id") or config.get("metadata", {}).get("run_id")
     identity = getattr(user, "identity", None) or None
-    return Caller(
-        str(configurable["thread_id"]), identity, (groups,) if isinstance(groups, str) else groups, str(run)
-    )
+    session = str(configurable["thread_id"])
+    return Caller(session, identity, (groups,) if isinstance(groups, str) else groups, run and str(run))
 
 
 def question_of(values: Mapping[str, Any]) -> tuple[HumanMessage, list[File]]:
