@@ -93,7 +93,7 @@ def _lost(lines: Lines, books: Books) -> Iterator[str]:
     for line in _of(lines, "turn"):
         stored = books.status.get(line["id"])
         if stored is None or line["outcome"] not in (None, stored):
-            yield f"turn {line['id']} was reported as {line['outcome'] or 'paused'}, but is stored as {stored}"
+            yield f"turn {line['id']} was reported as {line['outcome'] or 'paused'}, but is {stored}"
         for name, by in line["approvals"]:
             approval = books.approvals.get(name)
             if approval is None and not line["outcome"]:

@@ -8,11 +8,13 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from typing import Any
 
-from benchmarks.campaign.forks import FORK, Child
+from benchmarks.campaign.forks import FORK, PATIENCE, Child
 from benchmarks.campaign.judge import judge
 from benchmarks.campaign.shop import Clerk, Site
+from turnrail.store.database import Store
 
 _ELSEWHERE = "engine, between these"
 # What a kill aims at, and how many such points a turn with two payments passes.
@@ -25,18 +27,21 @@ _AIMS = {
     _ELSEWHERE: 14,
 }
 _KILLS_PER_SESSION = 10
+_VICTIMS = "SELECT 1 FROM pg_stat_activity WHERE application_name = 'victim'"
 
 
 class Fuse:
     """Keeps the victim's place where the parent can read it, and goes off at the chosen point."""
 
-    def __init__(self, chance: random.Random) -> None:
+    def __init__(self) -> None:
         self.place = FORK.RawArray("c", 32)
+        self.pipe: Any = None
+
+    def set(self, chance: random.Random) -> None:
         self._aim = chance.choice(list(_AIMS))
         self._left = chance.randint(1, _AIMS[self._aim])
         # Half die on the spot. The others run on until the parent's signal lands, wherever that is.
         self.delay = chance.choice([None, chance.expovariate(1 / 0.001)])
-        self.pipe: Any = None
 
     def reach(self, place: str) -> None:
         self.place.value = place.encode()
@@ -78,9 +83,8 @@ def _wire(clerk: Clerk, reach: Callable[[str], None]) -> None:
     backend.transaction, model.complete = traced, completing
 
 
-def _victim(pipe: Any, site: Site, name: str, session: str, fuse: Fuse) -> None:
+def _victim(pipe: Any, clerk: Clerk, fuse: Fuse, session: str) -> None:
     fuse.pipe = pipe
-    clerk = Clerk(site, name, fuse.reach)
 
     async def work() -> None:
         await clerk.agent.astart()
@@ -97,34 +101,36 @@ def _survivor(pipe: Any, site: Site) -> None:
     with asyncio.Runner() as loop:
         while True:
             session, recover = pipe.recv()
-            _wait_for_the_news(site)
+            _wait_for_the_news(clerk.agent.store)
             if recover:
                 loop.run(clerk.agent.arecover())
             pipe.send(loop.run(clerk.insist(session)))
 
 
-def _wait_for_the_news(site: Site) -> None:
-    """PostgreSQL frees a dead client's locks once that client's server process has been scheduled."""
-    if "://" in site.store:
-        time.sleep(0.02)
-
-
-def _kill(site: Site, name: str, session: str, chance: random.Random) -> str:
-    fuse = Fuse(chance)
-    with Child(_victim, site, name, session, fuse) as victim, suppress(EOFError):
-        victim.receive()
-        time.sleep(fuse.delay or 0)
-    return fuse.place.value.decode()
+def _wait_for_the_news(store: Store) -> None:
+    """PostgreSQL frees a dead client's locks only when it has read the end of the connection."""
+    deadline = time.monotonic() + PATIENCE
+    while "://" in store.url and store.read(lambda tx: tx.one(_VICTIMS)) and time.monotonic() < deadline:
+        time.sleep(0.002)
 
 
 def kills(site: Site, count: int) -> dict[str, Any]:
-    chance = random.Random(site.seed)
+    chance, fuse = random.Random(site.seed), Fuse()
     names = [f"s{index}" for index in range(count // _KILLS_PER_SESSION + 1)]
     landed: Counter[str] = Counter()
     session = names[0]
+    # Made here and started in each fork, as a preloading web server would.
+    marked = f"{site.store}?application_name=victim" if "://" in site.store else site.store
+    clerk = Clerk(replace(site, store=marked), "victim", fuse.reach)
+    clerk.agent.runtime.prompts.warm()
     with Child(_survivor, site) as survivor:
-        for index in range(count):
-            landed[_kill(site, f"victim {index}", session, chance)] += 1
+        for _ in range(count):
+            fuse.set(chance)
+            clerk.random.seed(chance.random())
+            with Child(_victim, clerk, fuse, session) as victim, suppress(EOFError):
+                victim.receive()
+                time.sleep(fuse.delay or 0)
+            landed[fuse.place.value.decode()] += 1
             # One session in four goes to the next victim as it is, so that recoveries are killed too.
             if chance.randrange(4):
                 survivor.ask(session, chance.randrange(2))

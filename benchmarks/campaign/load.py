@@ -18,7 +18,7 @@ AT_ONCE = 200
 _PAYING_ONE_IN = 5
 _ALLOWED_GROWTH = 1.10
 # Small, so that sessions fold their history early. Until they do, a worker's memory follows that history.
-_WINDOW = 2_500
+_WINDOW = 4_096
 _CONNECTIONS = "SELECT count(*) FROM pg_stat_activity WHERE datname LIKE 'campaign%'"
 
 

@@ -18,6 +18,7 @@ from benchmarks.campaign.kills import kills
 from benchmarks.campaign.model import model_server
 from benchmarks.campaign.races import races
 from benchmarks.campaign.shop import Clerk, Site
+from turnrail.core.record import Record
 
 NAMES = ("kills", "races", "restart", "disk", "model", "crowd", "endurance", "throughput")
 
@@ -44,8 +45,14 @@ def _site(cluster: Cluster | None, seed: int, disk: Path | None = None) -> Itera
             cluster.drop(store)
 
 
+def _build(record: type[Record]) -> None:
+    record.model_rebuild(raise_errors=False)
+    for each in record.__subclasses__():
+        _build(each)
+
+
 def warm_up() -> None:
-    """Import here all that a turn imports on first use, so that no fork has to."""
+    """Import and build here all that a turn does on first use, so that no fork has to."""
 
     def modules_of_a_turn(site: Site) -> list[str]:
         asyncio.run(Clerk(site, "warm").insist("warm", payments=1))
@@ -55,6 +62,7 @@ def warm_up() -> None:
         for name in [*apart(modules_of_a_turn, site), "turnrail.store.postgres"]:
             if name not in sys.modules:
                 importlib.import_module(name)
+    _build(Record)
     # Otherwise each fork's first collection would copy every page of this process.
     gc.freeze()
 
