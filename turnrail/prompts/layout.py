@@ -89,27 +89,32 @@ class Layout:
 
     def _user_text(self, with_history: bool) -> str:
         turn, past = self._turn, self._past
-        sections, notes = list(self._sections()), list(self._notes)
+        sections, notes = list(self._sections()), [Rendered(note) for note in self._notes]
         if not with_history and past.exchanges and past.exchanges[-1].answer is None:
             account = interruption(self._prompts, self._locale, self._presenter, past.exchanges[-1])
             sections.insert(0, self._presenter.section("previous_turn", [account]))
-        cite = turn.request.output is None and any(piece.number and piece.text for piece in self.pieces)
-        found_nothing = turn.searched and all(piece.tier is not Tier.KNOWLEDGE for piece in self.pieces)
-        text = self._presenter.text(turn.request.text)
-        if not (sections or notes or cite or found_nothing):
+        text, hints = self._presenter.text(turn.request.text), self._hints()
+        if not (sections or notes or any(hints.values())):
             return text
-        return str(
-            self._prompts.part(
-                "user_message",
-                self._locale,
-                sections=sections,
-                text=Rendered(text),
-                notes=[Rendered(note) for note in notes],
-                cite=cite,
-                must_cite=cite and self._must_cite,
-                found_nothing=found_nothing,
-            )
-        )
+        inputs = {"sections": sections, "text": Rendered(text), "notes": notes, **hints}
+        return str(self._prompts.part("user_message", self._locale, **inputs))
+
+    def _hints(self) -> dict[str, bool]:
+        turn = self._turn
+        sourced = any(piece.number and piece.text for piece in self.pieces)
+        may_cite = sourced and turn.request.output is None
+        found_nothing = turn.searched and all(piece.tier is not Tier.KNOWLEDGE for piece in self.pieces)
+        report = self._answer_only and bool(turn.rounds) and turn.request.output is None
+        # Told to cite, a small model writes only the number; told that it may not know, it says so, even to
+        # a greeting. The auditor finds its sources, and rejects what it invents.
+        small = turn.capabilities.tools_apart
+        return {
+            "report": report,
+            "sourced": sourced and not small,
+            "cite": may_cite and (self._must_cite or not small),
+            "must_cite": may_cite and self._must_cite,
+            "found_nothing": found_nothing and not (small and (bool(turn.rounds) or not turn.attempts)),
+        }
 
     def _sections(self) -> Iterator[Rendered]:
         show = self._presenter
@@ -123,11 +128,11 @@ class Layout:
                 yield section
         if self._failed:
             data.append(show.section("failed", map(show.call_line, self._failed)))
+        if self._answer_only and (ran := [result for _, results in self._rounds for result in results]):
+            data.append(show.section("results", map(show.call_line, ran)))
         if data:
             trimmed = any(each.trimmed for each in self._turn.prefilled)
             yield self._prompts.part("prefilled_results", self._locale, sections=data, trimmed=trimmed)
-        if self._answer_only and (ran := [result for _, results in self._rounds for result in results]):
-            yield show.section("tool_results", map(show.call_line, ran))
 
     def _continuation(self) -> list[Message]:
         # The model needs the end of its draft, so a long one loses its start.

@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
 
-from dotpromptz import DotpromptError
+from dotpromptz import DotpromptError, parse_document
 
 from turnrail.core.errors import ConfigError
 from turnrail.core.setup import PromptSources
@@ -26,16 +26,25 @@ def overridden(ours: PromptSources, theirs: PromptSources, root: Path) -> Prompt
     used = {key for source in theirs.templates.values() for key in _keys_in(source)}
     for locale, entries in theirs.catalogues.items():
         _check_entries(entries, ours.catalogues["en"], used, root / "locales" / locale)
+    templates = dict(ours.templates)
     for name, source in theirs.templates.items():
         where = f"{name}.prompt in {root}"
         if name not in ours.templates:
             raise ConfigError(f"{where} overrides no template; {_nearest(name, ours.templates)}.")
         try:
-            _try_out(source, ours.templates[name], catalogues["en"])
+            templates[name] = _with_front_matter(source, ours.templates[name])
+            _try_out(templates[name], ours.templates[name], catalogues["en"])
         except (ValueError, TypeError, LookupError, AttributeError, RecursionError, DotpromptError) as error:
             cause = " ".join(str(error).split())
             raise ConfigError(f"{where} cannot be used: {cause}; correct or remove it.") from None
-    return PromptSources(templates={**ours.templates, **theirs.templates}, catalogues=catalogues)
+    return PromptSources(templates=templates, catalogues=catalogues)
+
+
+def _with_front_matter(source: str, original: str) -> str:
+    """An override that is only a body keeps the schema and settings of the template that it replaces."""
+    if parse_document(source).raw is not None:
+        return source
+    return original[: original.index("\n---\n")] + f"\n---\n{source}"
 
 
 def _keys_in(source: str) -> set[str]:
@@ -67,6 +76,8 @@ def _try_out(source: str, original: str, english: Mapping[str, str]) -> None:
     for whole in (True, False):
         inputs = _sample(built_in.schema, whole)
         text = template.text(inputs, wording)
+        if not text:
+            raise ValueError("it gives no text")
         roles = {role for role, _ in split_roles(text)}
         if "{{role" in original and "user" not in roles:
             raise ValueError("it gives no user message")

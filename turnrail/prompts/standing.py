@@ -44,7 +44,7 @@ def _written(
     specs = [setup.specs[name] for name in tools]
     if specs:
         schemas = [] if native else [_lean(declaration(spec)) for spec in specs]
-        text = f"{text}\n\n{prompts.part('tool_guidance', locale, schemas=schemas)}"
+        text += "\n\n" + prompts.part("tool_guidance", locale, schemas=schemas)
     return Standing(str(text), sum(map(tool_size, specs if native else ()), framed_size(text)))
 
 

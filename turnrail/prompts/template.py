@@ -9,11 +9,12 @@ import re
 import secrets
 from collections.abc import Mapping
 from functools import cache, lru_cache
+from itertools import islice
 from typing import Any
 
 import jsonschema_rs
 from dotpromptz import parse_document, picoschema_to_json_schema
-from dotpromptz_handlebars import Handlebars, HelperOptions
+from dotpromptz_handlebars import Handlebars, HelperOptions, StrictModeError
 
 from turnrail.prompts.wording import fill
 
@@ -50,8 +51,12 @@ def _json_schema(picoschema: Any) -> dict[str, Any]:
     try:
         picoschema_to_json_schema(picoschema).send(None)
     except StopIteration as done:
-        return done.value or {"type": "object", "properties": {}, "additionalProperties": False}
+        return done.value or {"type": "object"}
     raise ValueError("the input schema refers to another schema")
+
+
+def _path(error: jsonschema_rs.ValidationError) -> str:
+    return "/".join(map(str, error.instance_path))
 
 
 class Template:
@@ -67,9 +72,12 @@ class Template:
         """Raises `ValueError` when the inputs break the schema or the template prints what is not there."""
         values = {**self._defaults, **inputs}
         if not self._validator.is_valid(values):
-            error = next(iter(self._validator.iter_errors(values)))
-            raise ValueError(f"input /{'/'.join(map(str, error.instance_path))}: {error.message[-200:]}")
-        return self._render({**values, "t": wording}).strip()
+            errors = islice(self._validator.iter_errors(values), 3)
+            raise ValueError("; ".join(f"input /{_path(each)}: {each.message[-200:]}" for each in errors))
+        try:
+            return self._render({**values, "t": wording}).strip()
+        except StrictModeError as error:
+            raise ValueError(str(error)) from None
 
 
 def split_roles(text: str) -> list[tuple[str, str]]:

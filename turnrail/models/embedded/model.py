@@ -11,7 +11,7 @@ from turnrail.core import background
 from turnrail.core.errors import ConfigError, Fault, ModelUnavailable
 from turnrail.core.messages import Capabilities, Listener, ModelRequest, Reply
 from turnrail.core.states import Actor
-from turnrail.models.embedded.choosing import call_or_answer
+from turnrail.models.embedded.choosing import PROSE_GRAMMAR, Chooser
 from turnrail.models.embedded.processes import Server, start_preparing
 from turnrail.models.embedded.weights import Weights
 from turnrail.models.encoding import encode_tool
@@ -45,8 +45,9 @@ class EmbeddedModel:
         self._window = context_window
         self._max_tokens = max_tokens or self._known.get("max_tokens")
         self.name = self._weights.path.name if self._weights.path else self._weights.name
-        self._model = self._client(None, context_window, native_tools=False, can_judge=False)
+        self._model = self._client(None, context_window)
         self._server: Server | None = None
+        self._chooser: Chooser | None = None
         self._starting: asyncio.Task[Server] | None = None
 
     def __repr__(self) -> str:
@@ -92,19 +93,16 @@ class EmbeddedModel:
     async def stop(self) -> None:
         await background.bridge(self._cancel_start())
         server, self._server = self._server, None
-        await self._model.stop()
+        await self._close_clients()
         if server:
             await asyncio.to_thread(server.stop)
 
     async def complete(self, request: ModelRequest, listener: Listener | None = None) -> Reply:
         try:
-            server = await self._serving()
+            await self._serving()
         except ModelUnavailable as problem:
             raise Fault(UNAVAILABLE, str(problem), Actor.LLM) from None
-        if request.prompt.otherwise:
-            threshold = self._known.get("call_confidence", 0.0)
-            return await call_or_answer(server, self._model, request, listener, threshold)
-        return await self._model.complete(request, listener)
+        return await (self._chooser or self._model).complete(request, listener)
 
     async def count_tokens(self, request: ModelRequest) -> int:
         body: dict[str, object] = {"messages": self._model.wire_messages(request)}
@@ -155,11 +153,27 @@ class EmbeddedModel:
         except BaseException:
             await asyncio.to_thread(server.stop)
             raise
-        await self._model.stop()
+        await self._close_clients()
+        if threshold := self._known.get("call_confidence"):
+            writer = self._client(server, model.capabilities.context_window, grammar=PROSE_GRAMMAR)
+            self._chooser = Chooser(server, model, writer, threshold)
         self._model, self._server = model, server
         return server
 
-    def _client(self, server: Server | None, window: int, *, native_tools: bool, can_judge: bool) -> Model:
+    async def _close_clients(self) -> None:
+        await self._model.stop()
+        if self._chooser:
+            await self._chooser.writer.stop()
+
+    def _client(
+        self,
+        server: Server | None,
+        window: int,
+        *,
+        native_tools: bool = False,
+        can_judge: bool = False,
+        **body: str,
+    ) -> Model:
         """With no server, one that only says what the model can do. It is never called."""
         return Model(
             self.name,
@@ -172,5 +186,7 @@ class EmbeddedModel:
             can_judge=can_judge,
             images=False,
             timeout=_SILENCE_SECONDS,
-            retries=0,
+            extra_body=body,
+            # llama.cpp drops a connection after a stream, which would fail the next request on it.
+            headers={"Connection": "close"},
         )
