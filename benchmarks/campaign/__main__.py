@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import sys
 import time
 from contextlib import nullcontext
@@ -29,7 +30,9 @@ def main(names: tuple[str, ...], stores: tuple[str, ...], seed: int, short: bool
         raise click.ClickException(
             "PostgreSQL's initdb is not installed; install it, or give --store sqlite."
         )
-    scenarios.warm_up()
+    # Leaving by exception stops the workers and the database.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    scenarios.warm_up("postgres" in stores)
     broken = False
     for store in stores:
         with Cluster(folder) if store == "postgres" else nullcontext() as cluster:

@@ -9,8 +9,6 @@ import uuid
 from pathlib import Path
 from typing import Any, Self
 
-import psycopg
-
 
 def programs() -> Path | None:
     """The folder of `initdb`. Debian keeps it off the PATH."""
@@ -56,6 +54,8 @@ class Cluster:
 
     def ask(self, sql: str) -> Any:
         """The first value of a statement's result, if it has one."""
+        import psycopg
+
         with psycopg.connect(f"{self._url}/postgres", autocommit=True) as connection:
             cursor = connection.execute(sql)
             return cursor.fetchone()[0] if cursor.description else None

@@ -99,6 +99,8 @@ def _worker(pipe: Any, site: Site, name: str, options: dict[str, Any]) -> None:
     async def work() -> None:
         await clerk.agent.astart()
         await asyncio.gather(*(keep_busy() for _ in range(_AT_ONCE)))
+        # Long enough for this worker to tell the store of the turns that it could not save.
+        await asyncio.sleep(0.5)
         pipe.send(pipe.recv())
         for session in pipe.recv():
             await clerk.insist(session)

@@ -51,7 +51,7 @@ def _build(record: type[Record]) -> None:
         _build(each)
 
 
-def warm_up() -> None:
+def warm_up(postgres: bool) -> None:
     """Import and build here all that a turn does on first use, so that no fork has to."""
 
     def modules_of_a_turn(site: Site) -> list[str]:
@@ -59,7 +59,7 @@ def warm_up() -> None:
         return [name for name, module in sys.modules.items() if getattr(module, "__file__", None)]
 
     with _site(None, 0) as site:
-        for name in [*apart(modules_of_a_turn, site), "turnrail.store.postgres"]:
+        for name in apart(modules_of_a_turn, site) + ["turnrail.store.postgres"] * postgres:
             if name not in sys.modules:
                 importlib.import_module(name)
     _build(Record)
