@@ -20,10 +20,8 @@ from turnrail.core.evidence import Findings
 from turnrail.core.tokens import estimate_tokens
 
 # Model-written.
-SMALL_TALK = {
-    True: ["Hi", "Hello!", "Hi there", "Hey, how are you?", "Good morning", "Thanks!", "Thank you, bye", "OK", "Who are you?", "Cheers"],
-    False: ["你好", "您好！", "在吗？", "早上好", "谢谢", "谢谢你，再见", "好的", "你是谁？", "嗨", "你好吗？"],
-}  # fmt: skip
+ENGLISH_TALK = "Hi|Hello!|Hi there|How are you?|Good morning|Thanks!|Thank you, bye|OK|Who are you?|Cheers"
+CHINESE_TALK = "你好|您好！|在吗？|早上好|谢谢|谢谢你，再见|好的|你是谁？|嗨|你好吗？"
 SAMPLE = 100
 
 
@@ -34,6 +32,10 @@ def is_latin(data: DataSet) -> bool:
 def share(flags: Iterable[object]) -> str:
     values = list(map(bool, flags))
     return f"{mean(values):.1%}" if values else "-"
+
+
+def mean_tokens(results: Iterable[Iterable]) -> str:
+    return f"{mean(sum(estimate_tokens(hit.text) for hit in hits) for hits in results):.0f}"
 
 
 async def find_all(knowledge: Knowledge, queries: Iterable[str]) -> list[Findings]:
@@ -63,15 +65,15 @@ async def measure(data: DataSet, others: list[DataSet], knowledge: Knowledge) ->
         q for other in others if is_latin(other) == is_latin(data) for q in list(other.queries.values())[:300]
     ]
     off_topic = await find_all(knowledge, foreign)
-    small_talk = await find_all(knowledge, SMALL_TALK[is_latin(data)])
+    small_talk = await find_all(knowledge, (ENGLISH_TALK if is_latin(data) else CHINESE_TALK).split("|"))
     small = await in_small_indexes(data)
     return {
         "Right document in the plain top 4": share(
             any(h.source in g for h in hits) for hits, g in zip(plain, gains, strict=True)
         ),
         "Right document in the evidence": share(right),
-        "Tokens in the plain top 4": f"{mean(sum(estimate_tokens(h.text) for h in hits) for hits in plain):.0f}",
-        "Tokens in the evidence": f"{mean(sum(estimate_tokens(e.text) for e in f.evidence) for f in found):.0f}",
+        "Tokens in the plain top 4": mean_tokens(plain),
+        "Tokens in the evidence": mean_tokens(f.evidence for f in found),
         "Rewrite asked, right document found": share(
             f.needs_rewrite for f, ok in zip(found, right, strict=True) if ok
         ),

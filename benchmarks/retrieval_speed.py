@@ -84,7 +84,7 @@ def update(root: Path, queries: list[str]) -> dict[str, float]:
 
 
 def compare(root: Path, queries: list[str]) -> dict[str, float]:
-    """The peers get the same terms, ready made. Turnrail's time includes making them, and reading the hits."""
+    """The peers get our terms ready made. Our time includes making them, and reading the hits."""
     import bm25s
 
     files = sorted((root / "docs").iterdir())
@@ -136,7 +136,7 @@ def main() -> None:
         for stage in (build, serve, update) if args.alone else (build, serve, compare, update):
             with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
                 for name, value in process.submit(stage, Path(scratch), queries).result().items():
-                    print(f"{name:40} {value:,.4g}", flush=True)
+                    print(f"{name:40} {value:{',' if isinstance(value, int) else '.4g'}}", flush=True)
 
 
 if __name__ == "__main__":

@@ -109,7 +109,8 @@ def test_whatever_csv_writes_is_read_back(rows, delimiter):
 
 
 def test_json_gives_a_record_for_each_object():
-    data = '{"shop": "Elm", "data": {"orders": [{"id": 1, "to": {"city": "Oslo"}, "total": 12.50, "paid": true}]}}'
+    data = """{"shop": "Elm", "data": {"orders": [
+        {"id": 1, "to": {"city": "Oslo"}, "total": 12.50, "paid": true}]}}"""
     assert read("a.json", data) == [
         ("", "shop: Elm"),
         ("data.orders, item 1", "id: 1\nto.city: Oslo\ntotal: 12.50\npaid: true"),
@@ -122,7 +123,8 @@ def test_json_gives_a_record_for_each_object():
 
 
 def test_html_is_read_as_a_visitor_sees_it():
-    page = """<?xml version="1.0" encoding="UTF-8"?><html><head><title>Help</title><style>p{}</style></head><body>
+    page = """<?xml version="1.0" encoding="UTF-8"?><html>
+        <head><title>Help</title><style>p{}</style></head><body>
         <nav>Home</nav><h1>Re<b>turns</b></h1><p>30 <i>days</i>.<script>x()</script> Free.</p>
         <div style="display: none">unseen</div><p hidden>unseen</p><!-- unseen -->
         <h2>Fees</h2><table><tr><th>Zone<th>Size<th>Fee<tr><td rowspan=2>EU<td>S<td>5<tr><td>L<td>8</table>

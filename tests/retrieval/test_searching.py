@@ -202,7 +202,8 @@ def test_wrong_texts_and_queries_are_refused():
 def test_constructing_is_light_and_lexical_search_never_imports_chroma(docs, tmp_path, elsewhere):
     done = elsewhere(
         "k = Knowledge(sys.argv[1], index=sys.argv[2])\n"
-        "print('numpy' in sys.modules, os.path.exists(sys.argv[2]), len(k.search('refund')), 'chromadb' in sys.modules)",
+        "print('numpy' in sys.modules, os.path.exists(sys.argv[2]))\n"
+        "print(len(k.search('refund')), 'chromadb' in sys.modules)",
         docs,
         tmp_path / "index",
     )

@@ -10,7 +10,7 @@ from turnrail.retrieval.segment import Array, Segment, Statistics, hashes
 
 _CACHE_BYTES = 128 * 2**20
 _ENTRY_BYTES = 500
-_DENSE_SHARE = 16
+_DENSE_SHARE = 12
 """Adding a whole row of weights beats scattering them once one chunk in this many holds the term."""
 _LANES = 512
 
