@@ -6,7 +6,7 @@ import zipfile
 import pytest
 
 from tests.desk import LOOKUP, REFUND, approve_all
-from turnrail import InputError, NotFound, fork, replay
+from turnrail import InputError, Knowledge, NotFound, fork, replay
 from turnrail.prompts.library import load_sources
 from turnrail.store import sessions
 from turnrail.testing import call
@@ -85,6 +85,17 @@ def test_a_decision_that_masking_changes_is_pinned_but_a_true_change_still_shows
     assert replay(bundle).matches
     assert not replay(bundle.but(pins={})).matches
     assert not replay(bundle, prompts=other_prompts).matches
+
+
+def test_a_turn_that_met_a_configured_secret_replays(desk, tmp_path):
+    secret = "plain-words-that-no-pattern-knows"
+    knowledge = Knowledge(index=tmp_path / "index")
+    knowledge.add_texts({"door.md": f"The door opens with {secret}."})
+    agent = desk.agent("I cannot say.", secrets=[secret], instructions=secret, knowledge=knowledge)
+    turn = agent.run(f"Does the door open with {secret}?")
+    assert "door.md" in str(desk.model.requests)
+    assert secret not in str(desk.model.requests)
+    assert (replay(turn).difference, replay(turn.bundle()).difference) == (None, None)
 
 
 def test_a_changed_reply_changes_the_verdict(turn):

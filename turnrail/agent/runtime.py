@@ -17,7 +17,7 @@ from turnrail.core.sources import KnowledgeSource, MemorySource
 from turnrail.nodes.planner.skills import check_skills
 from turnrail.prompts.library import Prompts
 from turnrail.store import blobs
-from turnrail.store.database import Store
+from turnrail.store.database import Store, scrubbed
 from turnrail.tools.policy import Policy, default_policy
 from turnrail.tools.toolbox import Toolbox
 
@@ -91,7 +91,7 @@ class Runtime:
 
         tools = dict(self.toolbox.tools)
         setup = Setup(
-            instructions=self.instructions,
+            instructions=scrubbed(self.instructions, self.store.secrets),
             tools=tuple(tool.spec for tool in tools.values()),
             skills=self.skills,
             limits=self.limits,

@@ -14,6 +14,7 @@ from turnrail.agent.turn import Event, EventType, Turn
 from turnrail.core.ids import new_id
 from turnrail.core.turn import TurnState
 from turnrail.nodes.planner.plan import check_tool_choice
+from turnrail.store.database import scrubbed
 
 if TYPE_CHECKING:
     from turnrail.graph.admission import Admission
@@ -29,6 +30,7 @@ async def new_turn(
 ) -> tuple[TurnState, dict[str, bytes]]:
     """The first state of a turn, and its attachments' bytes by hash."""
     request = make_request(text, options, locale)
+    request = request.but(text=scrubbed(text, runtime.store.secrets))
     runtime.check_locale(request.locale)
     files: dict[str, bytes] = {}
     if attached := files_of(options):

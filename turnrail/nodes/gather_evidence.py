@@ -14,6 +14,7 @@ from turnrail.nodes.numbering import evidence_of, numbered
 from turnrail.nodes.planner.plan import replan
 from turnrail.nodes.run import Move, Parts, Run
 from turnrail.retrieval.rewriting import rewrite_query
+from turnrail.store.database import scrubbed
 from turnrail.tools.broker import Job
 
 
@@ -37,7 +38,11 @@ async def gather_evidence(run: Run, turn: TurnState) -> Move:
             if isinstance(result, BaseException):
                 raise result
             prefilled += (item for item in result if isinstance(item, Envelope))
-            found += (item for item in result if isinstance(item, Evidence))
+            found += (
+                item.but(text=scrubbed(item.text, run.secrets))
+                for item in result
+                if isinstance(item, Evidence)
+            )
         evidence = numbered([*(item for envelope in prefilled for item in evidence_of(envelope)), *found])
         span.set(evidence=len(evidence), tools=[envelope.tool for envelope in prefilled])
     if run.emit:

@@ -21,6 +21,13 @@ Execute = Callable[[str, Sequence[Any]], Any]
 _MASK = "[redacted]"
 
 
+def scrubbed(text: str, secrets: Sequence[str]) -> str:
+    """Text as the store would keep it. A turn works on this form, so that its recording replays."""
+    for secret in secrets:
+        text = text.replace(secret, _MASK)
+    return text
+
+
 class Backend(Protocol):
     name: str
     """Safe to show: it holds no password."""
@@ -57,8 +64,8 @@ class Tx:
         self.secrets = secrets
 
     def _cursor(self, sql: str, values: Sequence[Any]) -> Any:
-        for secret in self.secrets:
-            values = [value.replace(secret, _MASK) if type(value) is str else value for value in values]
+        if self.secrets:
+            values = [scrubbed(value, self.secrets) if type(value) is str else value for value in values]
         return self._execute(sql, values)
 
     def run(self, sql: str, *values: Any) -> int:

@@ -29,14 +29,11 @@ _COLUMNS = ", ".join(TurnRow._fields)
 
 
 def insert(tx: Tx, turn: TurnState, base: int, setup: str) -> None:
-    text = turn.request.text
-    for secret in tx.secrets:
-        text = text.replace(secret, "")  # Before the cut, which could leave half of one.
     tx.run(
         "INSERT INTO turns (id, session, base, setup, status, started_at, question, state) "
         "VALUES (?, ?, ?, ?, 'running', ?, ?, ?)",
         turn.id, turn.request.session, base, setup, turn.started_at,
-        text[:120].replace("\0", ""), tx.pack(turn.json_bytes()),
+        turn.request.text[:120].replace("\0", ""), tx.pack(turn.json_bytes()),
     )  # fmt: skip
 
 
