@@ -231,7 +231,7 @@ def test_a_damaged_recording_fails_its_own_case_only(dataset):
     (dataset / "recordings/other.json").write_text("{\n<<<<<<< HEAD")
     other, refund = run_evals(dataset).results
     assert (other.status, refund.status) == ("error", "passed")
-    assert "damaged at line 2" in other.note
+    assert "damaged" in other.note and "line 2" in other.note
 
 
 def test_two_runs_compare_and_junit_counts_them(desk):

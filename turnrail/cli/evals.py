@@ -8,9 +8,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from turnrail.cli.exits import Exit, leave
-from turnrail.cli.options import Flags, agent_options, json_option, open_agent, store_options
+from turnrail.cli.options import Flags, agent_options, json_option, open_agent, open_turn, store_options
 from turnrail.cli.output import note, one_line, show, show_json, show_table
-from turnrail.cli.replay import _opened
 
 if TYPE_CHECKING:
     from turnrail.evals.cases import Case
@@ -42,7 +41,7 @@ def add(turn: str, dataset: str, flags: Flags, **options: Any) -> None:
     """Keep TURN, an id or a bundle, as a case. It expects the same calls, audit and answer."""
     from turnrail.evals.dataset import add_case
 
-    with _opened(turn, flags) as source:
+    with open_turn(turn, flags) as source:
         show(str(add_case(source, dataset, **options)))
 
 

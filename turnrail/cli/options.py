@@ -1,6 +1,7 @@
 """Options that commands share, and the agent and store that they name."""
 
 import getpass
+import os
 import shlex
 import shutil
 import sys
@@ -13,8 +14,9 @@ from typing import TYPE_CHECKING, Any
 import click
 
 if TYPE_CHECKING:
-    from turnrail.agent import Agent
+    from turnrail.agent import Agent, Turn
     from turnrail.store import Store
+    from turnrail.trace.bundle import Bundle
 
 Flags = dict[str, Any]
 """The shared options that were given, as keyword arguments of `load_agent`."""
@@ -134,3 +136,18 @@ def open_store(flags: Flags) -> Iterator["Store"]:
         url = store_url(**flags)
     with closing(Store(url, create=False)) as store:
         yield store
+
+
+@contextmanager
+def open_turn(name: str, flags: Flags) -> Iterator["Turn | Bundle"]:
+    """A bundle, if the name is a file's; else the stored turn of that id."""
+    if os.path.isfile(name) or name.endswith((".zip", ".json")):
+        from turnrail.trace.bundle import read_bundle
+
+        yield read_bundle(name)
+        return
+    from turnrail.agent.turn import Turn
+    from turnrail.store import turns
+
+    with open_store({key: flags[key] for key in ("spec", "config", "store") if key in flags}) as store:
+        yield Turn.of(store.read(turns.state, name), store)

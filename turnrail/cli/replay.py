@@ -1,35 +1,26 @@
 """checkpoints, replay and export."""
 
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
-from pathlib import Path
+from contextlib import closing
 from typing import TYPE_CHECKING
 
 import click
 
 from turnrail.cli.exits import Exit, leave
-from turnrail.cli.options import Flags, agent_options, json_option, open_agent, open_store, store_options
+from turnrail.cli.options import (
+    Flags,
+    agent_options,
+    json_option,
+    open_agent,
+    open_store,
+    open_turn,
+    store_options,
+)
 from turnrail.cli.output import note, show, show_json, show_table
 
 if TYPE_CHECKING:
     from turnrail.agent import Turn
     from turnrail.core.turn import TurnState
     from turnrail.trace.bundle import Bundle
-
-
-@contextmanager
-def _opened(name: str, flags: Flags) -> Iterator["Turn | Bundle"]:
-    """A bundle, if the name is a file's; else the stored turn of that id."""
-    if Path(name).is_file() or name.endswith(".zip"):
-        from turnrail.trace.bundle import read_bundle
-
-        yield read_bundle(name)
-        return
-    from turnrail.agent.turn import Turn
-    from turnrail.store import turns
-
-    with open_store({key: flags[key] for key in ("spec", "config", "store") if key in flags}) as store:
-        yield Turn.of(store.read(turns.state, name), store)
 
 
 def _state(source: "Turn | Bundle", step: int) -> "TurnState":
@@ -50,7 +41,7 @@ def checkpoints(turn: str, checkpoint: int | None, flags: Flags, as_json: bool) 
     from turnrail.core.redaction import Redactor
     from turnrail.graph.table import TABLE
 
-    with _opened(turn, flags) as source:
+    with open_turn(turn, flags) as source:
         if checkpoint is not None:
             show_json(Redactor().value(_state(source, checkpoint).model_dump(mode="json")))
             return
@@ -79,7 +70,7 @@ def replay(
     turn: str, start: int | None, prompts: str | None, live: bool, flags: Flags, as_json: bool
 ) -> None:
     """Run TURN, an id or a bundle, again on its recording. Exits 1 and names the first difference, if any."""
-    with _opened(turn, flags) as source:
+    with open_turn(turn, flags) as source:
         if live:
             _fork(source, start or 0, prompts, flags, as_json)
             return

@@ -5,9 +5,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from turnrail.cli.options import Flags, json_option, store_options
+from turnrail.cli.options import Flags, json_option, open_turn, store_options
 from turnrail.cli.output import one_line, show, show_json
-from turnrail.cli.replay import _opened
 
 if TYPE_CHECKING:
     from turnrail.trace.report import TraceReport
@@ -36,7 +35,7 @@ def trace(turn: str, html: str | None, flags: Flags, as_json: bool) -> None:
 
     if as_json and html is not None:
         raise click.UsageError("Give --json or --html, not both.")
-    with _opened(turn, flags) as source:
+    with open_turn(turn, flags) as source:
         report = build_report(source.recording) if isinstance(source, Bundle) else source.trace
     if html is not None:
         write_page(trace_page(report, TABLE), html or f"{Path(turn).stem}.html")

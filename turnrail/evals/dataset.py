@@ -4,7 +4,6 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-import orjson
 from pydantic import ValidationError
 
 from turnrail.agent.turn import Turn
@@ -13,7 +12,7 @@ from turnrail.core.redaction import PLACEHOLDER
 from turnrail.evals.casefiles import case_text, read_cases
 from turnrail.evals.cases import Case, audit_name, name_for, outcome_name
 from turnrail.evals.replay import Source, as_bundle
-from turnrail.trace.bundle import MAX_BYTES, Bundle, parse_bundle
+from turnrail.trace.bundle import Bundle, read_bundle
 from turnrail.trace.report import build_report
 
 Place = str | os.PathLike[str]
@@ -128,13 +127,4 @@ def save_recording(case: Case, bundle: Bundle) -> None:
 
 def load_recording(case: Case) -> Bundle | None:
     path = case.recording
-    if path is None or not path.exists():
-        return None
-    if path.stat().st_size > MAX_BYTES:
-        raise InputError(f"{path} is larger than {MAX_BYTES:,} bytes; record a smaller turn.")
-    try:
-        return parse_bundle(orjson.loads(path.read_bytes()), str(path))
-    except orjson.JSONDecodeError as error:
-        raise InputError(
-            f"{path} is damaged at line {error.lineno}; restore it, or record it again."
-        ) from None
+    return read_bundle(path) if path and path.exists() else None

@@ -43,22 +43,30 @@ def write_bundle(bundle: Bundle, path: str | os.PathLike[str]) -> Path:
 
 
 def read_bundle(path: str | os.PathLike[str]) -> Bundle:
-    """A bundle is only data: reading one imports and runs nothing from it."""
+    """A zip, or the bare JSON that a dataset keeps. Reading one imports and runs nothing from it."""
     try:
-        with zipfile.ZipFile(Path(path).expanduser()) as archive:
-            size = archive.getinfo(_MEMBER).file_size
-            if size > MAX_BYTES:
-                raise InputError(f"{path} unpacks to {size:,} bytes; a bundle may hold {MAX_BYTES:,}.")
-            with archive.open(_MEMBER) as member:
-                document = orjson.loads(member.read(size))
+        document = orjson.loads(_json_of(Path(path).expanduser()))
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror or error}.") from None
     except (zipfile.BadZipFile, zlib.error, KeyError, ValueError, EOFError, RuntimeError) as error:
         raise InputError(f"{path} is damaged or is no Turnrail bundle ({error}); export it again.") from None
-    return parse_bundle(document, str(path))
+    return _parsed(document, str(path))
 
 
-def parse_bundle(document: object, name: str) -> Bundle:
+def _json_of(path: Path) -> bytes:
+    def bounded(size: int) -> int:
+        if size > MAX_BYTES:
+            raise InputError(f"{path} unpacks to {size:,} bytes; a bundle may hold {MAX_BYTES:,}.")
+        return size
+
+    with path.open("rb") as file:
+        if file.peek(1)[:1] == b"{":
+            return file.read(bounded(path.stat().st_size))
+        with zipfile.ZipFile(file) as archive, archive.open(_MEMBER) as member:
+            return member.read(bounded(archive.getinfo(_MEMBER).file_size))
+
+
+def _parsed(document: object, name: str) -> Bundle:
     schema = str(document.get("schema_name")) if isinstance(document, dict) else ""
     if schema.startswith(_FAMILY) and schema != Bundle.model_fields["schema_name"].default:
         raise InputError(f"{name} has the newer format {schema:.40}; upgrade Turnrail to read it.")
