@@ -92,7 +92,7 @@ class Agent:
         self._runtime.check_locale(locale)
 
     def variant(self, **changes: Any) -> "Agent":
-        """Another agent, made with the same arguments but for these."""
+        """Another agent, with the same arguments but for these. Closing either stops the parts they share."""
         return Agent(**self._given | changes)
 
     @property

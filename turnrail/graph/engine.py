@@ -146,7 +146,7 @@ class Engine:
         self.worker.release(hold)
         if self._observers and not turn.at:
             with suppress(StoreError):
-                self._observers.turn_ended(await self.store.aread(recordings.load, turn.id))
+                self._observers.turn_ended(await self.store.aread(recordings.load, turn.id, run.session))
         return turn
 
     def abandon(self, passage: Passage) -> None:

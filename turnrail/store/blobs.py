@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 
 from turnrail.core.setup import Setup
 from turnrail.store.database import Tx
@@ -17,7 +18,12 @@ def put_setup(tx: Tx, setup: Setup) -> str:
 
 
 def get_setup(tx: Tx, digest: str) -> Setup:
-    return Setup.model_validate_json(tx.unpack(tx.one("SELECT data FROM blobs WHERE hash = ?", digest)[0]))
+    return _parsed_setup(tx.unpack(tx.one("SELECT data FROM blobs WHERE hash = ?", digest)[0]))
+
+
+@lru_cache(maxsize=8)
+def _parsed_setup(json: bytes) -> Setup:
+    return Setup.model_validate_json(json)
 
 
 def attach(tx: Tx, session: str, files: Mapping[str, bytes]) -> None:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from turnrail.core.errors import NotFound
 from turnrail.core.record import Record
 from turnrail.core.recording import Entry, Recording, Span
+from turnrail.core.session import Session
 from turnrail.store import blobs, sessions, turns
 from turnrail.store.database import Tx
 
@@ -43,7 +44,8 @@ def drop_checkpoints(tx: Tx, turn: str) -> None:
     tx.run("UPDATE batches SET checkpoints = NULL WHERE turn = ?", turn)
 
 
-def load(tx: Tx, turn_id: str) -> Recording:
+def load(tx: Tx, turn_id: str, session: Session | None = None) -> Recording:
+    """`session`, the one that the turn began in, spares a read of the history."""
     row = turns.get(tx, turn_id)
     if row.status == turns.RUNNING:
         raise NotFound(f"Turn {turn_id} is still running; wait for it, or run `turnrail recover` if it died.")
@@ -56,7 +58,7 @@ def load(tx: Tx, turn_id: str) -> Recording:
     setups = {0: row.setup} | {entry.step: entry.value for entry in entries.values() if entry.kind == "setup"}
     return Recording(
         turn=turn,
-        session=sessions.load(tx, row.session, turn.request.user, row.base),
+        session=sessions.load(tx, row.session, turn.request.user, row.base, session),
         setups={step: blobs.get_setup(tx, digest) for step, digest in setups.items()},
         entries=tuple(entries.values()),
         spans=tuple(span.but(trigger=triggers.get(span.step)) for _, span in sorted(spans.items())),
