@@ -42,6 +42,7 @@ TEMPLATES = {
         "订单{order}的邮编是{zip}，快递单号为{tracking}。",
     ],
 }
+CHINESE_DIGITS = str.maketrans("0123456789", "零一二三四五六七八九")
 MONEY = {
     "en": [
         lambda amount: f"${amount:,.2f}",
@@ -55,7 +56,7 @@ MONEY = {
         lambda amount: f"{amount}美元",
         lambda amount: f" ${amount:,.2f}",
         lambda amount: f"{amount:.2f}美元".translate(str.maketrans("0123456789.", "０１２３４５６７８９．")),
-        lambda amount: f"{num2cn(amount, alt_two=True)}美元",
+        lambda amount: f"{num2cn(int(amount))}点" + f"{amount:.2f}"[-2:].translate(CHINESE_DIGITS) + "美元",
     ],
 }
 ORDER_IDS = [str, lambda order: order.lstrip("#"), str.lower]

@@ -8,9 +8,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import date
 from functools import cached_property
-from itertools import combinations
+from itertools import combinations, islice
 
-from turnrail.audit.sources import Entry, Place, Sources
+from turnrail.audit.sources import Entry, Sources
 from turnrail.audit.units import DAY, MONEY, PERCENT, Unit
 from turnrail.audit.value import Day, Value, number
 from turnrail.core.evidence import FactKind
@@ -28,11 +28,8 @@ class Figures:
 
     def matches(self, value: Value) -> Iterator[Entry]:
         for column in self._columns:
-            unit = column[0].value.unit
-            if not _comparable(value.unit, unit):
-                continue
-            for result, operands in _column_results(column, value):
-                yield Entry(number(result, unit), _common(operands))
+            if _comparable(value.unit, column[0].value.unit):
+                yield from _column_results(column, value)
         for row in self._rows:
             for first, second in combinations(row, 2):
                 if value.step < 1 or value.kind is FactKind.MONEY:
@@ -43,7 +40,7 @@ class Figures:
                     if any(_equal(value, result, exact=True) for result in results):
                         yield Entry(value, first.place)
         if value.kind is FactKind.NUMBER and value.step == 1:
-            yield from (Entry(value, place) for place in self._counts.get(int(value.amount), ()))
+            yield from self._counts.get(int(value.amount), ())
 
     @cached_property
     def _numbers(self) -> list[Entry]:
@@ -74,46 +71,42 @@ class Figures:
         return [row for row in rows.values() if 1 < len(row) <= _MAX_SUBSET]
 
     @cached_property
-    def _counts(self) -> dict[int, list[Place]]:
-        """How many records there are, in all and with each value of a field."""
-        counts: dict[int, list[Place]] = defaultdict(list)
-        totals: Counter[str] = Counter()
+    def _counts(self) -> dict[int, list[Entry]]:
+        """How many records there are: in each collection, with each value of a field, and in all."""
+        counts: dict[int, list[Entry]] = defaultdict(list)
+        siblings = defaultdict(list)
         for field, members in self._sources.collections:
-            alike = Counter(
-                item
-                for member in members
-                if isinstance(member, dict)
-                for item in member.items()
-                if isinstance(item[1], str | int | float)
-            )
-            totals[field.path] += len(members)
+            pairs = (pair for member in members if isinstance(member, dict) for pair in member.items())
+            alike = Counter(pair for pair in pairs if isinstance(pair[1], str | int | float))
+            siblings[field.path].append(Entry(number(len(members)), field.place))
             for count in {len(members), *alike.values()}:
-                counts[count].append(field.place)
-        for count in totals.values():
-            counts[count].append({"": None})
+                counts[count].append(Entry(number(count), field.place))
+        for sizes in siblings.values():
+            total = sum(size.value.amount for size in sizes)
+            counts[int(total)].append(_sum_of(sizes, number(total)))
         return counts
 
 
-def _column_results(column: list[Entry], value: Value) -> Iterator[tuple[float, Sequence[Entry]]]:
+def _column_results(column: list[Entry], value: Value) -> Iterator[Entry]:
     total = sum(_base(entry.value) for entry in column)
     if _equal(value, total) or (value.step < 1 and _equal(value, total / len(column))):
-        yield total, column
+        yield _sum_of(column, value)
     if len(column) > MAX_OPERANDS:
         return
-    for pair in combinations(column, 2):
-        if _equal(value, difference := _base(pair[0].value) - _base(pair[1].value), exact=True):
-            yield difference, pair
+    for first, second in combinations(column, 2):
+        if _equal(value, _base(first.value) - _base(second.value), exact=True):
+            yield from (Entry(value, first.place), Entry(value, second.place))
     for size in range(2, len(column) if len(column) <= _MAX_SUBSET else 3):
         for subset in combinations(column, size):
-            if _equal(value, part := sum(_base(entry.value) for entry in subset), exact=True):
-                yield part, subset
+            if _equal(value, sum(_base(entry.value) for entry in subset), exact=True):
+                yield _sum_of(subset, value)
 
 
-def _common(entries: Sequence[Entry]) -> Place:
-    first = entries[0].place
-    return {
-        name: record for name, record in first.items() if all(e.place.get(name) == record for e in entries)
-    }
+def _sum_of(entries: Sequence[Entry], value: Value) -> Entry:
+    """A sum belongs to the record that holds all its terms, or else to all the outermost records together."""
+    shared = dict(set.intersection(*(set(entry.place.items()) for entry in entries)))
+    outermost = [] if shared else [dict(islice(entry.place.items(), 1)) for entry in entries]
+    return Entry(value, shared, parts=outermost)
 
 
 def _base(value: Value) -> float:
@@ -145,7 +138,7 @@ def follows(value: Value, shown: Sequence[Value], known: Sequence[Value]) -> boo
         return True
     if value.noun in ("°c", "°f"):
         other = value.signed * 1.8 + 32 if value.noun == "°c" else (value.signed - 32) / 1.8
-        return any(each.noun != value.noun and abs(each.signed - other) <= 1 for each in (*shown, *known))
+        return any(each.noun != value.noun and abs(each.signed - other) <= 2 for each in (*shown, *known))
     numbers = [each for each in shown if each.numeric and each.amount]
     alike = [
         _base(each) for each in numbers if each.kind is value.kind and _comparable(each.unit, value.unit)

@@ -1,7 +1,9 @@
 """The public auditor: settings for an agent, and a check that needs none."""
 
+import asyncio
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from decimal import Decimal
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, get_args
 
@@ -22,6 +24,10 @@ from turnrail.core.verdict import ClaimCheck, Verdict
 if TYPE_CHECKING:
     from turnrail.prompts.asking import Asker
     from turnrail.prompts.library import Prompts
+
+
+MAX_ANSWER_CHARS = 200_000
+MAX_EVIDENCE_CHARS = 5_000_000
 
 
 class Auditor:
@@ -70,12 +76,15 @@ class Auditor:
             raise ConfigError('claims="model" needs a model; pass judge=Model(...) or use claims="lexical".')
         items = evidence if isinstance(evidence, list | tuple | Iterator) else [evidence]
         numbered = [_as_evidence(item, number) for number, item in enumerate(items, 1) if item is not None]
+        if len(answer) > MAX_ANSWER_CHARS or sum(len(item.text) for item in numbered) > MAX_EVIDENCE_CHARS:
+            raise InputError(
+                f"The limits are {MAX_ANSWER_CHARS:,} characters of answer and {MAX_EVIDENCE_CHARS:,} of "
+                "evidence; check it in parts."
+            )
         asker = await self._asker(self.judge) if self.judge else None
         return await review(Case(answer, question, evidence=numbered), self.settings, asker, untraced)
 
     async def _asker(self, judge: ChatModel) -> "Asker":
-        import asyncio
-
         from turnrail.prompts.asking import Asker
 
         if not self._judge_started:
@@ -94,14 +103,13 @@ class Auditor:
 
 
 def _as_evidence(item: Any, number: int) -> Evidence:
-    source = f"evidence {number}"
+    source = "evidence"
     if isinstance(item, Evidence):
         return item if item.number else item.but(number=number)
     if isinstance(item, str):
         return Evidence(source=source, text=item, number=number)
     if isinstance(item, Fact):
-        text = item.model_dump_json(exclude_defaults=True)
-        return Evidence(kind=EvidenceKind.DATA, source=item.name, text=text, number=number, facts=(item,))
+        return Evidence(kind=EvidenceKind.DATA, source=item.name, text="", number=number, facts=(item,))
     try:
         text = orjson.dumps(item, default=_plain, option=orjson.OPT_NON_STR_KEYS).decode()
     except TypeError as error:
@@ -114,6 +122,8 @@ def _plain(value: Any) -> Any:
         return value.model_dump(mode="json")
     if isinstance(value, Mapping):
         return dict(value)
+    if isinstance(value, Decimal):
+        return float(value)
     raise TypeError
 
 

@@ -1,13 +1,17 @@
 """Which evidence an answer rests on."""
 
+import re
 from collections.abc import Sequence
 
 from turnrail.audit.case import Case
+from turnrail.audit.declared import describe_fact
 from turnrail.audit.draft import Draft
 from turnrail.audit.reading import text_of
-from turnrail.audit.text import content_terms
+from turnrail.audit.text import Text, content_terms
 from turnrail.core.evidence import Citation, Evidence, EvidenceKind
 from turnrail.core.verdict import Issue, IssueCode, Severity
+
+_FIGURE = re.compile(r"[0-9][0-9]*(?:,[0-9]{3})*(?:\.[0-9]*[1-9])?")
 
 
 def marked_evidence(draft: Draft, case: Case) -> tuple[list[Evidence], list[Issue]]:
@@ -32,37 +36,38 @@ def marked_evidence(draft: Draft, case: Case) -> tuple[list[Evidence], list[Issu
 
 
 def supporting_evidence(draft: Draft, evidence: Sequence[Evidence]) -> list[Evidence]:
-    """The few pieces that between them hold the answer's words and values, the fullest first."""
+    """The few pieces that between them hold the answer's words and figures, the fullest first."""
     if not evidence:
         return []
-    terms = content_terms(draft.text.lowered)
-    figures = {
-        draft.text.lowered[value.start : value.end].strip("$€£¥#元")
-        for value in draft.values
-        if not value.loose
-    }
-    shares = [
-        (
-            item,
-            (terms & (text := text_of(item)).terms)
-            | {figure for figure in figures if figure in text.lowered},
-        )
-        for item in evidence
-    ]
-    # One shared word is chance, unless the answer has hardly more.
-    least = 1 if len(terms | figures) <= 3 else 2
+    terms = content_terms(" ".join(draft.text.lowered[start:end] for start, end in draft.statements))
+    # Figures are the same in both languages, which words are not.
+    figures = _figures(draft.text.raw)
+    if draft.text.has_chinese:
+        figures |= {f"{value.amount:g}" for value in draft.values if value.numeric and not value.loose}
+    if not terms and not figures:
+        return []
+    shares = [(item, _shared(terms, figures, text_of(item))) for item in evidence]
     chosen: list[Evidence] = []
-    while shares := [(item, shared) for item, shared in shares if _enough(item, shared, least, chosen)]:
+    # One shared word is chance, unless the answer has hardly more.
+    least = 1 if len(terms) <= 3 else 2
+    while shares := [(item, shared) for item, shared in shares if _is_enough(item, shared, least)]:
         best, covered = max(shares, key=lambda share: len(share[1]))
         chosen.append(best)
-        shares = [(item, shared - covered) for item, shared in shares]
+        shares, least = [(item, shared - covered) for item, shared in shares], 2
     return chosen
 
 
-def _enough(item: Evidence, shared: set[str], least: int, chosen: list[Evidence]) -> bool:
-    has_figure = any(not term.isalpha() for term in shared)
+def _figures(text: str) -> set[str]:
+    return {figure.replace(",", "") for figure in _FIGURE.findall(text)}
+
+
+def _shared(terms: set[str], figures: set[str], text: Text) -> set[str]:
+    return (terms & text.terms) | (figures and figures & _figures(text.raw))
+
+
+def _is_enough(item: Evidence, shared: set[str], least: int) -> bool:
     is_result = item.kind in (EvidenceKind.TOOL, EvidenceKind.DATA)
-    return has_figure or len(shared) >= (1 if is_result else least + bool(chosen))
+    return len(shared) >= (1 if is_result else least) or any(not term.isalpha() for term in shared)
 
 
 def unmarked(used: Sequence[Evidence]) -> list[Issue]:
@@ -72,7 +77,12 @@ def unmarked(used: Sequence[Evidence]) -> list[Issue]:
 
 def as_citations(evidence: Sequence[Evidence]) -> tuple[Citation, ...]:
     return tuple(
-        Citation(source=item.source, text=item.text, location=item.location, number=item.number)
+        Citation(
+            source=item.source,
+            text=item.text or " ".join(map(describe_fact, item.facts)),
+            location=item.location,
+            number=item.number,
+        )
         for item in evidence
     )
 

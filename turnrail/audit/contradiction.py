@@ -1,7 +1,9 @@
 """Two contradictions that grammar alone can show: a dropped or added "not", and an action that never ran."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 
 from turnrail.audit.draft import Draft
 from turnrail.audit.text import Range, Text, content_terms, is_negated, key_words
@@ -22,37 +24,67 @@ _SETBACK = re.compile(
 )
 
 
-def reversed_by(statement: str, texts: Sequence[Text]) -> str | None:
-    """The evidence's clause that has all of this statement's words and the opposite sign, if none agrees."""
-    terms = content_terms(statement)
-    if len(terms) < _FEWEST_TERMS or _QUALIFIED.search(statement):
-        return None
-    negated = _DIRECT_NOT.search(statement) is not None
-    if not negated and is_negated(statement):
-        return None
-    opposite = None
-    for text in texts:
-        if not terms <= text.terms or not (negated or is_negated(text.lowered)):
-            continue
-        for sentence in _sentences_with(text, max(sorted(terms), key=len)):
+class Polarity:
+    """Finds the evidence's clause that has all of a statement's words and the opposite sign."""
+
+    def __init__(self, texts: Sequence[Text]) -> None:
+        self._texts = texts
+
+    def reversal(self, statement: str) -> str | None:
+        negated = _says_not(statement)
+        if not negated and not self._denied:
+            return None
+        terms = content_terms(statement)
+        if len(terms) < _FEWEST_TERMS or (
+            not negated and (not terms <= self._denied or is_negated(statement))
+        ):
+            return None
+        opposite = None
+        for text, sentence in self._sentences_with(terms) if not _QUALIFIED.search(statement) else ():
             whole = text.lowered[slice(*sentence)]
-            if not terms <= content_terms(whole):
-                continue
             clauses = (text.lowered[start:end] for start, end in text.clauses(sentence))
             clause = next((clause for clause in clauses if terms <= content_terms(clause)), "")
-            if not (not is_negated(whole) if negated else _DIRECT_NOT.search(clause)):
+            agrees = (is_negated(whole) or _says_not(whole)) if negated else not _says_not(clause)
+            if agrees:
                 return None
             # With more than a word or so to spare, the evidence may be speaking of a special case.
             spare = len(content_terms(clause)) - len(terms)
             if clause and spare <= (1 if clause.isascii() else 2) and not _QUALIFIED.search(whole):
                 opposite = text.raw[slice(*sentence)].strip()
-    return opposite
+        return opposite
+
+    @cached_property
+    def _denied(self) -> set[str]:
+        """The words of the sentences that say "not". Most statements have some word that is not here."""
+        texts = (text for text in self._texts if _says_not(text.lowered))
+        sentences = (text.lowered[start:end] for text in texts for start, end in text.sentences)
+        return content_terms(" ".join(filter(_says_not, sentences)))
+
+    def _sentences_with(self, terms: set[str]) -> Iterator[tuple[Text, Range]]:
+        if any(terms <= text.terms for text in self._texts):
+            rarest = min((self._index[term] for term in sorted(terms)), key=len)
+            yield from ((text, sentence) for text, sentence, own in rarest[:_MOST_PLACES] if terms <= own)
+
+    @cached_property
+    def _index(self) -> dict[str, list[tuple[Text, Range, set[str]]]]:
+        index = defaultdict(list)
+        for text in self._texts:
+            for sentence in text.sentences:
+                own = content_terms(text.lowered[slice(*sentence)])
+                for term in own:
+                    index[term].append((text, sentence, own))
+        return index
 
 
-def _sentences_with(text: Text, term: str) -> Iterator[Range]:
-    root = term[:-1] if term.isascii() else term
-    found = (sentence for sentence in text.sentences if text.lowered.find(root, *sentence) >= 0)
-    return (sentence for sentence, _ in zip(found, range(_MOST_PLACES), strict=False))
+def _says_not(lowered: str) -> bool:
+    may = (
+        "not" in lowered
+        or "n't" in lowered
+        or "never" in lowered
+        or "non-" in lowered
+        or not lowered.isascii()
+    )
+    return may and _DIRECT_NOT.search(lowered) is not None
 
 
 def claimed_but_not_run(draft: Draft, envelopes: Sequence[Envelope]) -> Iterator[tuple[Range, Envelope]]:

@@ -93,6 +93,6 @@ def _is_stated(draft: Draft, fact: Fact, sources: Sources) -> bool:
     readings = (
         each for value in draft.values for reading in ((value,), *value.otherwise) for each in reading
     )
-    return any(map(sources.matches, readings)) or (
+    return any(map(sources.holds, readings)) or (
         isinstance(fact.value, str) and fact.value.lower() in draft.text.lowered
     )

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from turnrail.audit.scanning import scan
+from turnrail.audit.statements import statements
 from turnrail.audit.structure import read_json
 from turnrail.audit.text import Range, Text
 from turnrail.audit.value import Value
@@ -60,6 +61,10 @@ class Draft:
     @cached_property
     def values(self) -> list[Value]:
         return scan(self.text)
+
+    @cached_property
+    def statements(self) -> list[Range]:
+        return list(statements(self.text, self.code))
 
     def span(self, start: int, end: int) -> str:
         return self.written[start:end].strip()

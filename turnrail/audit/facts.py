@@ -14,7 +14,8 @@ from turnrail.audit.grounds import Grounds
 from turnrail.audit.reading import may_hold_switches
 from turnrail.audit.records import Subject, clauses
 from turnrail.audit.sources import Entry, Sources
-from turnrail.audit.text import Range, stem
+from turnrail.audit.stopwords import STOPWORDS
+from turnrail.audit.text import Range, key_words, stem
 from turnrail.audit.value import Value
 from turnrail.core.evidence import FactKind
 from turnrail.core.verdict import Issue, IssueCode, Severity
@@ -22,6 +23,8 @@ from turnrail.core.verdict import Issue, IssueCode, Severity
 MAX_ISSUES = 20
 """A verdict names at most this many wrong values, which also bounds the search for arithmetic."""
 
+_COMMON = 200
+"""A value that the evidence holds this often is taken to fit any record, which keeps the check linear."""
 _HEDGE = re.compile(
     r"(?:\b(?:about|around|approximately|approx\.|roughly|nearly|almost|over|under|than|close to|some)|[~约近]|超过|不到) ?$"
 )
@@ -57,62 +60,58 @@ class _FactCheck:
     def issues(self) -> Iterator[Issue]:
         draft, found = self._draft, self._grounds.found
         switches = switches_off(found, draft)
-        unexplained = []
-        for sentence, clause, values, subject in clauses(draft, found.names):
-            for value in values:
-                claimed = Claimed(value, sentence, values, subject)
-                if issue := self._check(claimed):
-                    unexplained.append((value, issue, len(self._supported)))
-            for switch in asserted_switches(draft, sentence, clause, subject, switches) if switches else ():
-                field = switch.fields[0]
+        unexplained: list[tuple[Claimed, int]] = []
+        for clause in clauses(draft, found.names, self._grounds.case.question):
+            for value in clause.values:
+                claimed = Claimed(value, clause.sentence, clause.values, clause.subject)
+                outcome = self._check(claimed)
+                if isinstance(outcome, Issue):
+                    yield outcome
+                elif not outcome and not self._is_excused(claimed):
+                    unexplained.append((claimed, len(self._supported)))
+            for field in asserted_switches(draft, clause, switches) if switches else ():
                 state = "null" if field.content is None else str(field.content).lower()
                 message = f"The answer asserts {field.key}, which is {state} in the evidence."
-                yield _mismatch(
-                    message,
-                    FactKind.TEXT,
-                    draft.span(*clause),
-                    f"{field.key}: {state}",
-                    field.content is not None,
-                )
-            if len(unexplained) > 5 * MAX_ISSUES:
-                break
+                yield _mismatch(message, FactKind.TEXT, draft.span(*clause.range), f"{field.key}: {state}")
         # A total may come before its parts, so arithmetic waits until all the direct values are known.
         derived: list[Value] = []
-        for value, issue, position in unexplained:
+        for claimed, position in unexplained:
+            value = claimed.value
             near = self._supported[max(0, position - MAX_OPERANDS // 2) : position + MAX_OPERANDS // 4]
-            if issue.code is IssueCode.EXACT_VALUE_MISMATCH and self._follows(value, [*near, *derived[-2:]]):
+            if follows(value, [*self._asked, *near, *derived[-2:]], self._known):
                 derived.append(value)
             else:
-                yield issue
+                span, rival = draft.span(value.start, value.end), self._rival(claimed)
+                yield _mismatch(f"The evidence does not support {span}.", value.kind, span, rival)
 
-    def _check(self, claimed: Claimed) -> Issue | None:
+    def _check(self, claimed: Claimed) -> Issue | bool:
+        """True for a supported value, an issue for a misused one, and False for one that is nowhere."""
         value = claimed.value
-        wrong = None
+        wrong: Issue | bool = False
         for reading in ((value,), *value.otherwise):
             outcomes = [self._look_up(each, claimed) for each in reading]
             if all(outcome is True for outcome in outcomes):
                 if not value.loose or value.amount > 1:
                     self._supported += reading
-                return None
-            wrong = wrong or next((outcome for outcome in outcomes if isinstance(outcome, Issue)), None)
-        return wrong or self._unsupported(claimed)
+                return True
+            wrong = wrong or next((outcome for outcome in outcomes if isinstance(outcome, Issue)), False)
+        return wrong
 
     def _look_up(self, value: Value, claimed: Claimed) -> Issue | bool:
-        """True for a supported value, an issue for a misused one, and False for one that is nowhere."""
         found = self._grounds.found
         outcome = self._attached(found.matches(value), claimed)
         if outcome is True:
             return True
         if self._ranges and (ranged := self._in_range(value, claimed)):
             return ranged
-        if self._grounds.given.matches(value) and not (outcome and self._is_only_an_argument(value)):
+        if self._grounds.given.holds(value) and not (outcome and self._is_only_an_argument(value)):
             return True
         if value.numeric and self._attached(self._loosely(found, value), claimed) is True:
             return True
-        if outcome or claimed.value.loose:
+        if outcome or (claimed.value.loose and not self._is_counted(claimed.value)):
             return outcome
         return any(
-            sources.matches(value) or (value.numeric and next(self._loosely(sources, value), None))
+            sources.holds(value) or (value.numeric and next(self._loosely(sources, value), None))
             for sources in self._grounds.background()
         )
 
@@ -120,10 +119,12 @@ class _FactCheck:
         """An amount passed for one record does not vouch for another's."""
         return value.numeric and all(entry.field for entry in self._grounds.given.matches(value))
 
-    def _attached(self, entries: Iterator[Entry] | list[Entry], claimed: Claimed) -> Issue | bool:
+    def _attached(self, entries: Iterator[Entry], claimed: Claimed) -> Issue | bool:
         value, subject = claimed.value, claimed.subject
         objection = None
-        for entry in entries:
+        for count, entry in enumerate(entries):
+            if count == _COMMON:
+                return True
             if mention := subject.objector(entry, value.start):
                 objection = objection or (
                     f"belongs to another record than {mention.label}",
@@ -134,7 +135,7 @@ class _FactCheck:
             else:
                 subject.settle(entry)
                 return True
-        if objection is None or value.loose:
+        if objection is None or (value.loose and not self._is_counted(value)):
             return False
         span = self._draft.span(value.start, value.end)
         return _mismatch(f"{span} {objection[0]}.", value.kind, span, objection[1])
@@ -172,10 +173,10 @@ class _FactCheck:
             return False
         if declared.is_within(value, fact):
             return fact.value is None
-        is_given = bool(self._grounds.given.matches(value))
+        is_given = self._grounds.given.holds(value)
         if is_given and (not named or declared.is_disowned(sentence, claimed.neighbours, fact)):
             return False
-        if not named and any(sources.matches(value) for sources in self._grounds.background()):
+        if not named and any(sources.holds(value) for sources in self._grounds.background()):
             return False
         span = self._draft.span(claimed.value.start, claimed.value.end)
         return Issue(
@@ -187,56 +188,46 @@ class _FactCheck:
             evidence=declared.describe_fact(fact),
         )
 
-    def _unsupported(self, claimed: Claimed) -> Issue | None:
+    def _is_excused(self, claimed: Claimed) -> bool:
+        """Whether a value that is nowhere states no fact: the top of a scale, a word count, "two reasons"."""
         value, lowered = claimed.value, self._draft.text.lowered
         if value.amount in (5, 10, 100) and _SCALE.search(lowered, max(0, value.start - 24), value.start):
-            return None
-        rival = self._rival(claimed)
-        # A word count is about the answer itself, unless the evidence has one too.
-        if (value.loose or value.noun in ("word", "words")) and not (
-            rival and self._contradicts(value, rival)
-        ):
-            return None
-        span = self._draft.span(value.start, value.end)
-        return _mismatch(
-            f"The evidence does not support {span}.",
-            value.kind,
-            span,
-            rival.shown() if rival else "",
-            rival is not None,
-        )
+            return True
+        return (value.loose or value.noun == "words") and not self._is_counted(value)
 
-    def _rival(self, claimed: Claimed) -> Entry | None:
+    def _is_counted(self, value: Value) -> bool:
+        """Whether the evidence has its own figure for what this value counts."""
+        return (value.amount > 1 or not value.numeric or value.unit is not None) and _sort(
+            value
+        ) in self._sorts
+
+    @cached_property
+    def _sorts(self) -> set[str]:
+        found = self._grounds.found
+        lists = (key_words(field.key) for field, _ in found.collections if field.owner)
+        return (
+            {_sort(entry.value) for entry in found.entries} | {stem(name[-1]) for name in lists if name}
+        ) - {""}
+
+    def _rival(self, claimed: Claimed) -> str:
         """The evidence's value of the same sort, which the answer probably meant."""
         value = claimed.value
 
-        def likeness(entry: Entry) -> tuple[bool, float]:
+        def likeness(entry: Entry) -> tuple[bool, bool, float]:
             other = entry.value
-            return _counts_the_same(value, other), -abs(other.amount - value.amount) - (
-                other.key[:2] != value.key[:2]
+            return (
+                _sort(value) == _sort(other),
+                other.key[:2] == value.key[:2],
+                -abs(other.amount - value.amount),
             )
 
-        entries = [
+        entries = (
             entry
             for entry in self._grounds.found.entries
-            if (
-                entry.value.kind is value.kind
-                or (value.numeric and entry.value.numeric and not entry.value.unit)
-            )
-            and (not entry.value.loose or _counts_the_same(value, entry.value))
-            and not claimed.subject.objector(entry, value.start)
-        ]
-        return max(entries, key=likeness, default=None)
-
-    def _contradicts(self, value: Value, rival: Entry) -> bool:
-        if not _counts_the_same(value, rival.value) or (
-            value.numeric and value.amount <= 1 and not value.unit
-        ):
-            return False
-        return not any(sources.matches(value) for sources in self._grounds.background())
-
-    def _follows(self, value: Value, shown: list[Value]) -> bool:
-        return follows(value, [*self._asked, *shown], self._known)
+            if _could_be_meant(entry, value) and not claimed.subject.objector(entry, value.start)
+        )
+        best = max(entries, key=likeness, default=None)
+        return best.shown() if best else ""
 
     @cached_property
     def _asked(self) -> list[Value]:
@@ -256,12 +247,19 @@ class _FactCheck:
         return list(islice(useful, 2 * MAX_OPERANDS))
 
 
-def _counts_the_same(value: Value, other: Value) -> bool:
-    if value.key:
-        return bool(value.noun) and value.noun == other.noun
-    if value.unit and other.unit:
-        return value.unit.fits(other.unit)
-    return bool(value.noun) and value.noun.endswith("s") and stem(value.noun) == stem(other.noun)
+def _sort(value: Value) -> str:
+    """What a value counts or measures, if the text says."""
+    if value.unit:
+        return f"<{value.unit.dimension}>"
+    is_plural = value.noun.endswith("s") and value.noun not in STOPWORDS
+    return stem(value.noun) if is_plural or (value.key and value.noun) else ""
+
+
+def _could_be_meant(entry: Entry, value: Value) -> bool:
+    other = entry.value
+    if not (value.numeric and other.numeric):
+        return value.kind is other.kind
+    return _sort(value) == _sort(other) != "" or (entry.field is not None and other.unit is None)
 
 
 def _hedged_reach(value: Value) -> float:
@@ -272,10 +270,10 @@ def _hedged_reach(value: Value) -> float:
     return min(step, max(value.step * 0.999, value.amount * 0.1))
 
 
-def _mismatch(message: str, kind: FactKind, span: str, evidence: str, contradicted: bool = True) -> Issue:
+def _mismatch(message: str, kind: FactKind, span: str, evidence: str) -> Issue:
     return Issue(
         code=IssueCode.EXACT_VALUE_MISMATCH,
-        severity=Severity.CRITICAL if contradicted else Severity.MAJOR,
+        severity=Severity.CRITICAL if evidence else Severity.MAJOR,
         message=message,
         fact_kind=kind,
         span=span,

@@ -7,9 +7,9 @@ from itertools import islice
 from typing import NamedTuple
 
 from turnrail.audit.draft import Draft
-from turnrail.audit.records import Subject
+from turnrail.audit.records import Clause
 from turnrail.audit.sources import Entry, Field, Sources
-from turnrail.audit.text import Range, content_terms, is_negated, key_words, stem, words
+from turnrail.audit.text import content_terms, is_negated, key_words, stem, words
 from turnrail.audit.units import UNITS
 from turnrail.audit.value import Value
 from turnrail.core.evidence import FactKind
@@ -83,22 +83,19 @@ def _names(said: str, phrase: str) -> bool:
     return _joined(phrase) in said or _joined(phrase.replace(" ", "")) in said
 
 
-def asserted_switches(
-    draft: Draft, sentence: Range, clause: Range, subject: Subject, switches: Sequence[Switch]
-) -> Iterator[Switch]:
-    whole = draft.text.lowered[sentence[0] : sentence[1]]
-    if is_negated(whole) or _UNASSERTED.search(whole):
+def asserted_switches(draft: Draft, clause: Clause, switches: Sequence[Switch]) -> Iterator[Field]:
+    sentence = draft.text.lowered[slice(*clause.sentence)]
+    if is_negated(sentence) or _UNASSERTED.search(sentence):
         return
-    said = _joined(draft.text.lowered[clause[0] : clause[1]])
+    said = _joined(draft.text.lowered[slice(*clause.range)])
     for switch in switches:
         if _names(said, switch.phrase):
+            entries = (Entry(Value(FactKind.TEXT), field.place, field) for field in switch.fields)
             meant = [
-                field
-                for field in switch.fields
-                if not subject.objector(Entry(Value(FactKind.TEXT), field.place, field), clause[1])
+                entry.field for entry in entries if entry.field and not clause.subject.objector(entry, -1)
             ]
             if meant and all(map(_is_off, meant)):
-                yield Switch(switch.phrase, meant)
+                yield meant[0]
 
 
 def mislabelled(draft: Draft, value: Value, entry: Entry) -> str | None:

@@ -129,8 +129,7 @@ def _sources(case: Case, terms: set[str]) -> list[Source]:
 
 
 def _wording(item: Evidence) -> str:
-    facts = (fact for fact in map(describe_fact, item.facts) if fact != item.text)
-    return "\n".join(filter(None, [item.location, item.text, *facts]))
+    return "\n".join(filter(None, [item.location, item.text, *map(describe_fact, item.facts)]))
 
 
 def _within(sources: list[Source], budget: int) -> Iterator[dict[str, str]]:

@@ -8,23 +8,26 @@ import re
 from collections.abc import Sequence
 from typing import Literal
 
-from turnrail.audit.contradiction import claimed_but_not_run, reversed_by
+from turnrail.audit.contradiction import Polarity, claimed_but_not_run
 from turnrail.audit.draft import Draft
 from turnrail.audit.grounds import Grounds, describe_call, evidence_of
 from turnrail.audit.reading import data_of, text_of
 from turnrail.audit.scoring import Scorer
-from turnrail.audit.statements import is_question, statements
-from turnrail.audit.text import Range, Text
+from turnrail.audit.statements import is_question
+from turnrail.audit.text import Range, Text, content_terms
 from turnrail.audit.vocabulary import Vocabulary
 from turnrail.core.calls import CallStatus, Envelope
 from turnrail.core.evidence import Evidence, EvidenceKind
 from turnrail.core.verdict import Issue, IssueCode, Severity
 
 # Tuned with benchmarks/audit.py, on its tuning split.
-FREE_RUN = {"prose": 2.5, "data": 7.5}
+FREE_RUN = {"prose": 1.5, "data": 7.5}
 """How heavy a run of unknown words may be before it counts."""
-DOUBT_LIMIT = 1.6
+DOUBT_LIMIT = 1.5
+WORDS_PER_DOUBT = 40
+HIGHEST_LIMIT = {"prose": 2.9, "data": 6.0}
 MAX_ISSUES = 10
+_SHOWN_CHARS = 300
 
 _BARE_YES = re.compile(
     r"\W*(?:yes|是的?|对的?|可以的?)(?:\W+(?:we|it|they|you) (?:do|does|is|are|can|will))?\W*"
@@ -36,34 +39,49 @@ Footing = Literal["nothing", "prose", "data"]
 
 
 def check_wording(draft: Draft, grounds: Grounds) -> list[Issue]:
-    case = grounds.case
-    issues = [
-        _failed(
-            draft.span(*sentence),
-            f"The call to {envelope.tool} ended as {envelope.status}.",
-            describe_call(envelope),
-        )
-        for sentence, envelope in claimed_but_not_run(draft, case.envelopes)
-    ]
-    stated = list(statements(draft))
+    case, issues = grounds.case, []
+    for sentence, call in claimed_but_not_run(draft, case.envelopes):
+        message = f"The call to {call.tool} ended as {call.status}."
+        issues.append(_failed(draft.span(*sentence), message, describe_call(call)))
+    stated = draft.statements
     if not stated:
         return issues
-    footing = _footing(case.evidence, case.envelopes)
-    texts = [*grounds.texts, _users_words(case.question, footing)]
-    doubted = _doubted(draft, stated, Scorer(Vocabulary(texts), case.evidence), footing, case.question)
-    if doubted:
-        evidence = case.evidence
-        if footing == "nothing":  # A follow-up may paraphrase what the last turns found.
-            evidence = [item for exchange in case.earlier[-2:] for item in evidence_of(exchange)]
-            footing = "prose" if evidence else footing
-        scorer = Scorer(Vocabulary([*texts, *grounds.background_texts()]), evidence)
-        doubted = _doubted(draft, stated, scorer, footing, case.question)
-    issues += (_failed(draft.span(*statement), "The evidence does not say this.") for statement in doubted)
-    prose = [text_of(item) for item in case.evidence if data_of(item) is None]
-    for statement in stated if prose else ():
-        if opposite := reversed_by(draft.text.lowered[slice(*statement)], prose):
+    polarity = Polarity([text_of(item) for item in case.evidence if data_of(item) is None])
+    for statement in stated:
+        if opposite := polarity.reversal(draft.text.lowered[slice(*statement)]):
             issues.append(_failed(draft.span(*statement), "The evidence says the opposite.", opposite))
+    for statement in _unsupported(draft, stated, grounds)[:MAX_ISSUES]:
+        span = draft.span(*statement)
+        issues.append(
+            _failed(span, "The evidence does not say this.").but(evidence=_nearest(span, case.evidence))
+        )
     return issues[:MAX_ISSUES]
+
+
+def _unsupported(draft: Draft, stated: list[Range], grounds: Grounds) -> list[Range]:
+    case = grounds.case
+    evidence, footing = case.evidence, _footing(case.evidence, case.envelopes)
+    texts = [*grounds.texts, _users_words(case.question, footing)]
+    if not _doubted(draft, stated, Scorer(Vocabulary(texts), evidence), footing, case.question):
+        return []
+    if footing == "nothing":  # A follow-up may paraphrase what the last turns found.
+        evidence = [item for exchange in case.earlier[-2:] for item in evidence_of(exchange)]
+        footing = "prose" if evidence else footing
+    scorer = Scorer(Vocabulary([*texts, *grounds.background_texts()]), evidence)
+    return _doubted(draft, stated, scorer, footing, case.question)
+
+
+def _nearest(statement: str, evidence: Sequence[Evidence]) -> str:
+    """The evidence's sentence that shares most with a statement, to show beside it."""
+    terms = content_terms(statement.lower())
+    texts = [text_of(item) for item in evidence if data_of(item) is None]
+    text = max(texts, key=lambda text: len(terms & text.terms), default=None)
+    if text is None or terms.isdisjoint(text.terms):
+        return ""
+    best = max(
+        text.sentences, key=lambda sentence: len(terms & content_terms(text.lowered[slice(*sentence)]))
+    )
+    return text.raw[slice(*best)].strip()[:_SHOWN_CHARS]
 
 
 def _footing(evidence: Sequence[Evidence], envelopes: Sequence[Envelope]) -> Footing:
@@ -108,8 +126,8 @@ def _doubted(
     doubts = {each: max(0.0, score.run - FREE_RUN[footing]) + score.foreign for each, score in scores.items()}
     unknown = sum(score.unknown for score in scores.values())
     known = sum(score.known for score in scores.values())
-    # The longer an account of data, the more of its abbreviations get spelled out.
-    limit = DOUBT_LIMIT * max(1, (known + unknown) / 20) if footing == "data" else DOUBT_LIMIT
+    # A longer answer has more chances of an innocent oddity.
+    limit = min(DOUBT_LIMIT + (known + unknown) / WORDS_PER_DOUBT, HIGHEST_LIMIT[footing])
     if sum(doubts.values()) > limit:
         worst = max(doubts.values())
         return [each for each, doubt in doubts.items() if doubt >= worst / 3]

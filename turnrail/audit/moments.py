@@ -32,6 +32,7 @@ _CHINESE_DATE = re.compile(
 _CHINESE_TIME = re.compile(
     rf"(凌晨|早上|上午|中午|下午|傍晚|晚上|[早晚])? ?{_APART}{_PART} ?(?::(\d\d)|[点时](?:(半)|{_PART} ?分|(\d\d)|([整钟]))?)"
 )
+_CHINESE_DECADE = re.compile(rf"{_APART}(?:{_PART} ?世纪 ?)?{_PART} ?年代")
 _HALF_DAY = 720
 
 
@@ -91,7 +92,20 @@ def clock(hour: int, minute: int, afternoon: bool | None, start: int = 0, end: i
     return Value(FactKind.TIME, start, end, minutes=minutes)
 
 
+def decade(year: int, start: int, end: int) -> Value:
+    """The 1970s, which any of their ten years supports."""
+    value = number(year, None, start, end)
+    firsts = (year,) if year >= 100 else (1900 + year, 2000 + year)
+    value.otherwise = tuple(
+        (number(first + offset, step=step),) for first in firsts for offset, step in ((0, 1), (4.5, 9))
+    )
+    return value
+
+
 def chinese_moments(text: str) -> Iterator[Value]:
+    for found in _CHINESE_DECADE.finditer(text) if "年代" in text else ():
+        century = 100 * (chinese_integer(found[1]) - 1) if found[1] else 0
+        yield decade(century + chinese_integer(found[2]), *found.span())
     for found in _CHINESE_DATE.finditer(text) if "月" in text else ():
         year, month, day = (chinese_integer(part) for part in found.groups("0"))
         if date := _date(*found.span(), (year, month, day)):

@@ -36,9 +36,17 @@ def chinese_integer(text: str) -> int:
     digits = text.translate(_DIGITS)
     if digits.isdecimal():
         return int(digits)
+    # pycnnum misreads 一百六十万, so it is given only the groups below ten thousand.
+    for sign in "亿万":
+        high, found, low = text.partition(sign)
+        if found:
+            scale = int(SCALES[sign])
+            # 两万五 is short for 两万五千.
+            rest = chinese_integer(low or "0") * (scale // 10 if len(low) == 1 and low != "十" else 1)
+            return chinese_integer(high or "1") * scale + rest
     from pycnnum import cn2num
 
-    return int(cn2num(text))
+    return int(cn2num(text.lstrip("零〇")))
 
 
 def english_numbers(text: str, lowered: str, words: frozenset[str]) -> Iterator[Value]:
@@ -89,7 +97,7 @@ def chinese_numbers(text: str) -> Iterator[Value]:
         percent, whole, decimals, scale = found.groups("")
         # 两三天 is "two or three days".
         vague = len(whole) == 2 and whole.translate(_DIGITS).isdecimal()
-        if vague or text[found.start() - 1 : found.start()] in ("第", "周", "期"):
+        if vague or text[found.start() - 1 : found.start()] in ("第", "周", "期", "几", "数"):
             continue
         amount = float(f"{chinese_integer(whole)}.{decimals.translate(_DIGITS)}")
         step, factor = _step(amount, decimals), SCALES.get(scale, 1)

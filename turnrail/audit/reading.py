@@ -57,7 +57,12 @@ def text_of(evidence: Evidence) -> Text:
     if "audit.text" not in evidence.memo:
         data = data_of(evidence)
         body = evidence.text if data is None else " . ".join(_wording(data))
-        evidence.memo["audit.text"] = Text(f"{body}\n{evidence.location}\n{evidence.source}")
+        facts = (
+            " ".join(_wording({fact.name: [fact.value, fact.subject]}))
+            for fact in evidence.facts
+            if data is not None or not body
+        )
+        evidence.memo["audit.text"] = Text("\n".join([body, evidence.location, evidence.source, *facts]))
     text: Text = evidence.memo["audit.text"]
     return text
 
@@ -82,7 +87,7 @@ def read_evidence(evidence: Sequence[Evidence], envelopes: Sequence[Envelope] = 
         data = data_of(item)
         if data is not None:
             _JsonReader(sources).root(_with_arguments(data, item, calls), item.source)
-        elif not (item.facts and not item.text):
+        elif item.text:
             _read_prose(sources, item)
         for fact in item.facts:
             read_fact(sources, fact)
@@ -101,10 +106,8 @@ def _with_arguments(data: Any, evidence: Evidence, calls: list[Envelope]) -> Any
 
 def _read_prose(sources: Sources, evidence: Evidence) -> None:
     """A sentence or a row that holds one identifier of its shape is a record of that name."""
-    text = Text(evidence.text)
+    text = text_of(evidence)
     entries = sources.add_text(text, {})
-    if evidence.location or not evidence.source.startswith("evidence "):
-        sources.add_text(Text(f"{evidence.location}\n{evidence.source}"), {})
     if not any(entry.value.key for entry in entries):
         return
     starts = [start for start, _ in text.sentences]
@@ -182,27 +185,26 @@ class _JsonReader:
         elif isinstance(content, list | tuple):
             self._sources.collections.append((field, list(content)))
             for item in content:
-                place = field.place | {field.path: id(item)} if isinstance(item, dict | list) else field.place
+                is_record = isinstance(item, dict | list) and (depth or len(content) > 1 or _is_named(item))
+                place = field.place | {field.path: id(item)} if is_record else field.place
                 self._read(Field(field.path, field.key, item, field.owner, place), depth + 1)
         else:
             self._scalar(field)
 
     def _object(self, field: Field, content: dict[Any, Any], depth: int) -> None:
         if _is_mapping(content):
-            self._sources.collections.append((field, list(content.values())))
             path = f"{field.path}/*"
+            self._sources.collections.append((field._replace(path=path), list(content.values())))
             for key, item in content.items():
                 place = field.place | {path: key}
                 self._sources.names.append(Name(str(key), path, place))
                 self._sources.add_text(Text(str(key)), place, Field(path, field.key, key, content, place))
                 self._read(Field(f"{path}/", field.key, item, content, place), depth + 1)
             return
-        named = False
-        for key, item in content.items():
+        for index, (key, item) in enumerate(content.items()):
             child = Field(f"{field.path}/{key}", str(key), item, content, field.place)
-            if isinstance(item, str | int) and field.place and _names_record(child, first=not named):
+            if field.place and _names_record(child.key, item, first=not index):
                 self._sources.names.append(Name(str(item), child.path, field.place))
-            named = True
             if not child.key.isalpha() and _DIGITS.search(child.key):
                 self._sources.add_text(Text(" ".join(_DIGITS.findall(child.key))), {})
             self._read(child, depth + 1)
@@ -234,10 +236,17 @@ def _unit_of_key(key: str) -> Unit | None:
     return CENT if key == "cents" else unit_named(key_words(key))
 
 
-def _names_record(field: Field, *, first: bool) -> bool:
-    content, words = field.content, key_words(field.key)
-    label = str(content)
-    if isinstance(content, bool) or not 2 <= len(label) <= _LONGEST_NAME:
+def _is_named(item: Any) -> bool:
+    """Whether a whole result is one record, and not just a wrapper around some."""
+    members = enumerate(item.items()) if isinstance(item, dict) else ()
+    return any(_names_record(str(key), content, first=not index) for index, (key, content) in members)
+
+
+def _names_record(key: str, content: Any, *, first: bool) -> bool:
+    if not isinstance(content, str | int) or isinstance(content, bool):
+        return False
+    label, words = str(content), key_words(key)
+    if not 2 <= len(label) <= _LONGEST_NAME:
         return False
     if words and words[-1] in _NAMING_KEYS:
         return not label.isdecimal() or len(label) >= 3

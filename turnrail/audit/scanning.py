@@ -5,10 +5,10 @@ import unicodedata
 from collections.abc import Iterator
 from itertools import pairwise
 
-from turnrail.audit.moments import chinese_moments, clock, date_at, time_at
+from turnrail.audit.moments import chinese_moments, clock, date_at, decade, time_at
 from turnrail.audit.numerals import NUMBER_WORDS, SCALES, chinese_numbers, english_numbers
 from turnrail.audit.text import Text
-from turnrail.audit.units import MONEY, PERCENT, UNITS, Unit, unit_after
+from turnrail.audit.units import CENT, MONEY, PERCENT, UNITS, Unit, unit_after
 from turnrail.audit.value import Value, identifier, kind_of, number
 from turnrail.core.evidence import FactKind
 
@@ -33,7 +33,7 @@ _SCALES |= {"b": 1e9, "bn": 1e9, "billion": 1e9, "trillion": 1e12}
 _ADDRESS = re.compile(
     r"https?://[!#-'*-;=?-Z_a-z~]++|(?<![\w.+-])[\w.+-]{1,64}+@[\w-]++(?:\.[\w-]++)+", re.ASCII
 )
-_SMALL_CHANGE = re.compile(r",? (?:and )?(\d\d?) cents?\b| ?(\d\d?) ?美?分(?!钟)|(\d) ?[角毛](?:(\d) ?分)?")
+_COIN = re.compile(r" ?(?:([角毛])|分(?!钟))")
 _RANGE = re.compile(r" ?(?:-|–|—|~|to|or|到|至) ?[$€£¥]?")
 _ID_DIGITS = 7
 _EXACT_DIGITS = 15
@@ -56,12 +56,29 @@ def scan(text: Text) -> list[Value]:
     found.sort(key=lambda value: value.start)
     values: list[Value] = []
     for value in found:
-        if not values or value.start >= values[-1].end:
+        if not values or (value.start >= values[-1].end and not _takes_change(raw, values[-1], value)):
             values.append(value)
     for first, second in pairwise(values):
         if first.numeric and second.start - first.end <= 5 and _RANGE.fullmatch(raw, first.end, second.start):
             _share(first, second)
     return values
+
+
+def _takes_change(text: str, whole: Value, change: Value) -> bool:
+    """Joins "12 dollars and 50 cents", or 十二元五角, into one amount."""
+    if whole.kind is not FactKind.MONEY or whole.unit == CENT or not change.numeric or change.amount >= 100:
+        return False
+    coin = _COIN.match(text, change.end) if change.unit is None else None
+    if not (coin or change.unit == CENT) or text[whole.end : change.start] not in (
+        "",
+        " ",
+        " and ",
+        ", and ",
+    ):
+        return False
+    whole.amount += change.amount * (0.1 if coin and coin[1] else 0.01)
+    whole.step, whole.end, whole.loose = 0.01, coin.end() if coin else change.end, False
+    return True
 
 
 def _address(found: re.Match[str]) -> Value:
@@ -128,8 +145,8 @@ def _number(text: str, start: int) -> Value:
         amount, step = float(f".{digits}"), 10.0 ** -len(digits)
     factor = _SCALES.get((scale or letter).lower(), 1)
     value = _measured(text, start, found.end(), amount * factor, step * factor)
-    if value.noun == "s" and amount % 10 == 0:
-        value.otherwise = ((number(amount + 4.5, step=9),),)  # The 1970s are any of ten years.
+    if value.noun == "s" and amount % 10 == 0 and amount < 3000:
+        value = decade(int(amount), start, value.end + 1)
     elif letter and value.kind is not FactKind.MONEY:
         value.otherwise = ((number(amount, step=step),),)  # 5m may be metres, and 4K a resolution.
     elif found[0] == digits and len(digits) >= _ID_DIGITS and value.unit is None:
@@ -156,9 +173,6 @@ def _measured(text: str, start: int, end: int, amount: float, step: float) -> Va
         unit, noun, stop = before, "", end
     if unit and unit.dimension == "months" and 1000 <= amount <= 2999:
         unit = None  # 2024年 is a year, and no span of time.
-    if unit and unit.fits(MONEY) and unit.factor == step == 1 and (change := _SMALL_CHANGE.match(text, stop)):
-        cents = int(change[1] or change[2] or change[4] or 0) + 10 * int(change[3] or 0)
-        amount, step, stop = amount + cents / 100, 0.01, change.end()
     dashed = text[opening - 1 : opening] in ("-", "−") and text[opening - 2 : opening - 1] in " (:为是"
     return Value(kind_of(unit), opening, stop, amount, dashed, step, unit, noun)
 
@@ -185,6 +199,8 @@ def _share(first: Value, second: Value) -> None:
                 scale for scale in (1e12, 1e9, 1e8, 1e6, 1e4, 1e3) if second.amount >= scale or scale == 1e3
             )
             first.otherwise += ((number(first.amount * scale, first.unit, step=first.step * scale),),)
+        elif first.amount >= 1000 and first.amount % 100 < second.amount < 100:
+            second.otherwise += ((number(first.amount // 100 * 100 + second.amount),),)  # 1998-99
         if first.unit is None and first.amount < second.amount:
             first.unit, first.kind = second.unit, second.kind
     elif first.unit is None and first.step == 1:

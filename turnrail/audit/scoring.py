@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from functools import cache
+from itertools import accumulate
 from typing import NamedTuple
 
 from turnrail.audit.moments import MONTH_NAMES
@@ -54,28 +55,32 @@ class Scorer:
     def score(self, statement: str) -> Score:
         if "`" in statement:
             statement = _INLINE_CODE.sub(" ", statement)
-        worst = run = unknown = known = 0.0
-        for weight in self._weights(statement.lower()):
-            run = max(0.0, run + weight)
-            if weight < 0:
-                known -= weight
-            else:
-                unknown += weight
-                worst = max(worst, run)
+        lowered = statement.lower()
+        weights: list[float] = []
+        if self._reads_english:
+            weights += [
+                self._weight(word) for word in words(lowered) if len(word) > 2 and word not in _SKIPPED
+            ]
+        if self._reads_chinese and not lowered.isascii():
+            weights += self._chinese_weights(lowered)
+        if max(weights, default=0) <= 0:
+            return Score(0, 0, 0, -sum(weights))
+        worst = max(accumulate(weights, lambda run, weight: max(0.0, run + weight), initial=0.0))
+        unknown = sum(weight for weight in weights if weight > 0)
         foreign = (
             self._unknown_names(statement) + self._unknown_quotes(statement) if self._reads_english else 0
         )
-        return Score(worst, NAME_WEIGHT * foreign, unknown, known)
+        return Score(worst, NAME_WEIGHT * foreign, unknown, unknown - sum(weights))
 
-    def _weights(self, lowered: str) -> Iterator[float]:
-        """One for each content word, negative if the sources hold it."""
-        has, general = self._vocabulary.has, _general()
-        for word in words(lowered) if self._reads_english else ():
-            if len(word) > 2 and word not in _SKIPPED:
-                term = stem(word)
-                yield -1.0 if has(term) else GENERAL_WEIGHT if term in general or word.endswith("ly") else 1.0
-        if not self._reads_chinese or lowered.isascii():
-            return
+    def _weight(self, word: str) -> float:
+        """Negative if the sources hold the word."""
+        term = stem(word)
+        if self._vocabulary.has(term):
+            return -1.0
+        return GENERAL_WEIGHT if term in _general() or word.endswith("ly") else 1.0
+
+    def _chinese_weights(self, lowered: str) -> Iterator[float]:
+        has = self._vocabulary.has
         for phrase in chinese_phrases(_CHINESE_VALUE.sub(" ", lowered)):
             for index, character in enumerate(phrase):
                 pairs = (phrase[max(0, index - 1) : index + 1], phrase[index : index + 2])

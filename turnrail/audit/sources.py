@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property
@@ -12,7 +12,7 @@ from typing import NamedTuple
 from turnrail.audit.moments import MONTH_NAMES, clock
 from turnrail.audit.scanning import scan
 from turnrail.audit.text import Text
-from turnrail.audit.units import LABEL, MONEY, PERCENT, UNITS, Unit
+from turnrail.audit.units import CENT, LABEL, MONEY, PERCENT, UNITS, Unit
 from turnrail.audit.value import Day, Value, number
 from turnrail.core.evidence import FactKind
 
@@ -42,6 +42,8 @@ class Entry:
     field: Field | None = None
     text: Text | None = None
     """The text that it was read from, if it is not a JSON number."""
+    parts: Sequence[Place] = ()
+    """The records that a sum runs across."""
 
     def shown(self) -> str:
         if self.text is not None and len(self.text.raw) > 120:
@@ -79,42 +81,50 @@ class Sources:
         self.entries += entries
         return entries
 
-    def matches(self, value: Value, slack: float = 0.0) -> list[Entry]:
+    def holds(self, value: Value) -> bool:
+        return next(self.matches(value), None) is not None
+
+    def matches(self, value: Value, slack: float = 0.0) -> Iterator[Entry]:
         """The entries that mean the same as `value`. `slack` widens the rounding of a number."""
         if value.kind is FactKind.IDENTIFIER:
-            return self._keyed.get(value.key) or self._spelled_apart(value)
+            return iter(self._keyed.get(value.key) or self._spelled_apart(value))
         if value.kind is FactKind.TIME:
-            return [entry for minute in value.minutes for entry in self._keyed.get(minute, ())]
+            return (entry for minute in value.minutes for entry in self._keyed.get(minute, ()))
         if value.kind is FactKind.DATE:
-            return [entry for day in value.days for entry in self._dated(day)]
-        reach = max(value.step / 2, slack) + _EPSILON
-        found = [
-            entry for unit, entry in self._numbers.around(value.amount, reach) if _same_unit(value.unit, unit)
-        ]
-        if (own := value.unit) and own.dimension in self._measures:
-            # Two weeks is 14 days, and not anything from 11 to 17.
-            reach = (
-                min(reach, max(value.amount * 0.02, slack)) if own.dimension != "money" else reach
-            ) * own.factor
-            converted = self._measures[own.dimension].around(value.amount * own.factor, reach + _EPSILON)
-            found += (
-                entry for unit, entry in converted if unit and unit.factor != own.factor and own.fits(unit)
-            )
-        return found
+            return (entry for day in value.days for entry in self._dated(day))
+        return self._equal(value, slack)
+
+    def _equal(self, value: Value, slack: float) -> Iterator[Entry]:
+        own, reach = value.unit, max(value.step / 2, slack) + _EPSILON
+        yield from (
+            entry for unit, entry in self._numbers.around(value.amount, reach) if _same_unit(own, unit)
+        )
+        if own == CENT:
+            whole = self._numbers.around(value.amount / 100, reach / 100)
+            yield from (entry for unit, entry in whole if unit is None and entry.value.step < 1)
+        if own and own.dimension in self._measures:
+            if not own.fits(MONEY):  # Two weeks is 14 days, and not anything from 11 to 17.
+                reach = min(reach, max(value.amount * 0.02, slack) + _EPSILON)
+            for unit, entry in self._measures[own.dimension].around(
+                value.amount * own.factor, reach * own.factor
+            ):
+                if unit and unit.factor != own.factor and own.fits(unit):
+                    yield entry
 
     def _dated(self, day: Day) -> Iterator[Entry]:
         year, month, date = day
         for entry in self._keyed.get((month, date), ()):
             years = {known[0] for known in entry.value.days if known[1] == month and date in (0, known[2])}
-            if not year or year in years or (0 in years and self.matches(number(year))):
+            if not year or year in years or (0 in years and self.holds(number(year))):
                 yield entry
-        # Prose takes dates apart: "from 3 to 5 March", "in March of that year".
-        if all(self.matches(number(part)) for part in (year, date) if part) and not self._keyed.get(
-            (month, 0)
+        # Prose takes dates apart: "in March of 2024, on the 5th".
+        if (
+            month
+            and (month, 0) not in self._keyed
+            and all(self.holds(number(part)) for part in (year, date) if part)
         ):
-            yield from (
-                Entry(Value(FactKind.DATE), {}, text=text) for text in self._with_word(MONTH_NAMES[month - 1])
-            )
+            for text in self._with_word(MONTH_NAMES[month - 1]):
+                yield Entry(Value(FactKind.DATE), {}, text=text)
 
     def _with_word(self, word: str) -> Iterator[Text]:
         return (text for text in self.texts if word in text.words and word.title() in text.raw)
@@ -176,7 +186,7 @@ class _Ruler:
 
     def around(self, amount: float, reach: float) -> Iterator[tuple[Unit | None, Entry]]:
         low, high = bisect_left(self._amounts, amount - reach), bisect_right(self._amounts, amount + reach)
-        return (mark[1:] for mark in self._marks[low:high])
+        return (self._marks[index][1:] for index in range(low, high))
 
 
 def _is_datum(entry: Entry) -> bool:

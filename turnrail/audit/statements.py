@@ -7,9 +7,8 @@ evidence could support.
 import re
 from collections.abc import Iterator
 
-from turnrail.audit.draft import Draft
 from turnrail.audit.stopwords import CHINESE_SOURCES, SOURCES
-from turnrail.audit.text import Range, is_negated, words
+from turnrail.audit.text import Range, Text, is_negated, words
 
 # A turn of thought starts a new statement, so that a refusal cannot shelter a claim.
 _TURN = re.compile(
@@ -54,9 +53,8 @@ _PLAIN_SOURCES = SOURCES - {
 }
 
 
-def statements(draft: Draft) -> Iterator[Range]:
-    text = draft.text
-    blocks = iter([block for block in draft.code if text.raw.startswith("```", block[0])])
+def statements(text: Text, code: list[Range]) -> Iterator[Range]:
+    blocks = iter([block for block in code if text.raw.startswith("```", block[0])])
     block = next(blocks, None)
     for start, end in text.sentences:
         while block and block[1] <= start:

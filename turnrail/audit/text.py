@@ -1,7 +1,7 @@
 """Words, sentences and clauses, in English and Chinese."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property, lru_cache
 
 import Stemmer
@@ -66,13 +66,16 @@ class Text:
 
     def _abbreviated(self, dot: int) -> bool:
         tail = self.raw[max(0, dot - 5) : dot]
-        return not tail.islower() or tail[-2:-1] == "." if _ABBREVIATED.search(tail) else False
+        return _ABBREVIATED.search(tail) is not None and (not tail[-1].islower() or tail[-2:-1] != " ")
 
-    def clauses(self, sentence: Range) -> Iterator[Range]:
+    def clauses(self, sentence: Range, keep: Sequence[Range] = ()) -> Iterator[Range]:
+        """No clause ends inside one of `keep`, such as "49 dollars and 52 cents"."""
         start, end = sentence
+        inside = {position for low, high in keep for position in range(low, high)}
         for mark in _CLAUSE_END.finditer(self.raw, start, end):
-            yield start, mark.start()
-            start = mark.end()
+            if mark.start() not in inside:
+                yield start, mark.start()
+                start = mark.end()
         yield start, end
 
 
@@ -92,7 +95,7 @@ def chinese_phrases(text: str) -> list[str]:
 
 
 def content_terms(lowered: str) -> set[str]:
-    terms = {stem(word) for word in words(lowered) if word not in STOPWORDS}
+    terms = set(map(stem, set(words(lowered)) - STOPWORDS))
     for phrase in chinese_phrases(lowered):
         terms.update(map(str.__add__, phrase, phrase[1:]))
     return terms
