@@ -54,7 +54,7 @@ class Service:
         deployment.callback(self.kill)
 
     def is_up(self):
-        assert self.process.poll() is None, self.log.read_text()
+        assert self.process.poll() is None, self.log.read_text()[-2000:]
         try:
             return httpx.get(self.url + self._health, trust_env=False).is_success
         except httpx.TransportError:

@@ -2,8 +2,9 @@
 
 import asyncio
 import multiprocessing
+import socket
 import threading
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import pytest
 
@@ -11,6 +12,7 @@ from tests.desk import REFUND, Desk, approve_all
 from turnrail import ConfigError, StoreError
 from turnrail.agent.turns import new_turn
 from turnrail.store import sessions
+from turnrail.store.database import Store
 
 
 def lose_the_reply_to(agent, statement):
@@ -99,3 +101,34 @@ def test_the_lock_files_of_dead_workers_do_not_pile_up(tmp_path):
             desk.agent("Hello.").run("Hi.")
         names = {file.stem for file in locks.glob("*.worker")}
         assert len(names) == 2 and "dead" not in names
+
+
+@pytest.mark.parametrize("store", ["postgres"], indirect=True)
+def test_a_server_that_takes_no_more_connections_still_serves_the_open_ones(desk):
+    import psycopg
+
+    agent = desk.agent("One.", "Two.")
+    agent.run("Hi.")
+    server, _, name = desk.store.rpartition("/")
+    with psycopg.connect(f"{server}/postgres", autocommit=True) as admin:
+        admin.execute(f"ALTER DATABASE {name} ALLOW_CONNECTIONS false")
+    with pytest.raises(StoreError, match="not currently accepting connections"):
+        agent.store.compact()
+    assert agent.run("Hi.").answer == "Two."
+
+
+async def test_callers_who_queue_behind_a_silent_server_share_one_timeout():
+    pytest.importorskip("psycopg", reason="needs the postgres extra")
+    with socket.create_server(("127.0.0.1", 0), backlog=100) as silent:
+        store = Store(f"postgresql://127.0.0.1:{silent.getsockname()[1]}/x?connect_timeout=2")
+        errors = await asyncio.gather(
+            *(store.aread(sessions.latest) for _ in range(30)), return_exceptions=True
+        )
+        assert all(isinstance(error, StoreError) and "timeout" in str(error) for error in errors)
+        silent.setblocking(False)
+        attempts = 0
+        with suppress(BlockingIOError):
+            while True:
+                silent.accept()[0].close()
+                attempts += 1
+    assert attempts <= store.backend.connections

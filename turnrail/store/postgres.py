@@ -15,7 +15,8 @@ from turnrail.core.errors import StoreError
 from turnrail.store.database import Execute
 
 _WAIT_SECONDS = 10
-_POOL_SECONDS = 0.5
+_POOL_SECONDS, _GLANCE_SECONDS = 0.5, 0.01
+"""How long to wait for the pool before asking the server why: as a rule, and during an outage."""
 # Without these, a statement sent to a vanished server waits for a quarter of an hour, or for ever.
 _DEFAULTS = {
     "connect_timeout": _WAIT_SECONDS,
@@ -56,7 +57,7 @@ class Postgres:
             "autocommit": True
         }
         self._outage: tuple[float, str] | None = None
-        """Until when the last failure to connect stands, and its cause. None once connecting has worked."""
+        """Until when the last failure to connect stands, and its cause. None once the server has answered."""
         self._pool: ConnectionPool[Connection] | None = None
         self._presence: Connection | None = None
         self._lock = threading.Lock()
@@ -89,7 +90,7 @@ class Postgres:
         return connection
 
     def _opened(self) -> "ConnectionPool[Connection]":
-        if self._outage or not self._pool:
+        if not self._pool:
             # A pool reports only that it timed out; a direct connection names the cause.
             self._connect().close()
         with self._lock:
@@ -99,7 +100,6 @@ class Postgres:
                 configure=_configure,
                 min_size=1,
                 max_size=self.connections,
-                timeout=_POOL_SECONDS,
                 reconnect_timeout=_POOL_SECONDS,
                 open=True,
             )
@@ -111,7 +111,7 @@ class Postgres:
         while True:
             connection = None
             try:
-                connection = pool.getconn()
+                connection = pool.getconn(_GLANCE_SECONDS if self._outage else _POOL_SECONDS)
                 connection.execute("BEGIN" if write else "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
             except psycopg.OperationalError:
                 if connection:
@@ -120,6 +120,7 @@ class Postgres:
                     raise
                 self._connect().close()
             else:
+                self._outage = None
                 return connection
 
     @contextmanager
