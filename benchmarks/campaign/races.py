@@ -46,14 +46,16 @@ class Track:
 
     def __init__(self, site: Site, racers: list[Child]) -> None:
         self._site, self._racers, self._chance = site, racers, random.Random(site.seed)
+        self._approving_seconds = 0.0
 
     def alone(self, *order: Any) -> Any:
         return self._chance.choice(self._racers).ask(None, *order).turn
 
-    def _together(self, *orders: tuple[Any, ...]) -> list[Result]:
+    def _together(self, *orders: tuple[Any, ...], lag: float = 0) -> list[Result]:
+        """The first order starts up to `lag` seconds late."""
         self._chance.shuffle(self._racers)
-        for racer, order in zip(self._racers, orders, strict=True):
-            racer.send(self._chance.choice([0, 0.001, 0.02]) * self._chance.random(), *order)
+        for racer, order, late in zip(self._racers, orders, (lag, 0), strict=True):
+            racer.send((late + self._chance.choice([0, 0.002])) * self._chance.random(), *order)
         return [racer.receive() for racer in self._racers]
 
     def _payments(self, start: int) -> list[int]:
@@ -65,7 +67,9 @@ class Track:
         results = self._together(("decide", approval, "approve"), ("decide", approval, rival))
         if sorted(result.gist for result in results) != ["AlreadyDecided", "committed"]:
             return results, False
-        granted = next(result.turn for result in results if result.turn).approvals[0].granted_args
+        (winner,) = (result for result in results if result.turn)
+        self._approving_seconds = winner.ended - winner.began
+        granted = winner.turn.approvals[0].granted_args
         return results, self._payments(start) == ([granted["cents"]] if granted else [])
 
     def messages(self, session: str) -> tuple[list[Result], bool]:
@@ -78,8 +82,10 @@ class Track:
 
     def cancel_and_approve(self, session: str) -> tuple[list[Result], bool]:
         paused, start = self.alone("ask", session, 1), self._site.journal.end
+        # A cancel is much the quicker, so it mostly starts at some point of an approval's work.
+        lag = self._chance.choice([0, 1, 1]) * self._approving_seconds
         results = cancelled, approved = self._together(
-            ("cancel", paused.id), ("decide", paused.pending[0], "approve")
+            ("cancel", paused.id), ("decide", paused.pending[0], "approve"), lag=lag
         )
         if not cancelled.turn or approved.gist not in (cancelled.gist, "AlreadyDecided"):
             return results, False

@@ -227,6 +227,10 @@ def test_the_command_line_works_on_a_servers_turns(shop):
     shop.python("-m", "turnrail", "export", turn["id"], "-o", "case.zip", *store)
     assert shop.turnrail("replay", "case.zip")["matches"]
     assert shop.turnrail("trace", turn["id"], *store)["spans"]
+    assert "await_approval" in json.dumps(shop.turnrail("checkpoints", turn["id"], *store))
+    approval = thread.pause()
+    shop.turnrail("cancel", thread.id, *store)
+    assert thread.approve(approval)["turn"]["outcome"] == "stopped"
 
 
 def kill_the_worker_of(shop, run):
