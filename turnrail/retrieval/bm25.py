@@ -9,6 +9,8 @@ import numpy as np
 from turnrail.retrieval.segment import Array, Segment, Statistics, hashes
 
 _CACHE_BYTES = 128 * 2**20
+_CACHE_BYTES_PER_ROW = 800
+"""A term's weights grow with the index, so a cache of one size would hold ever fewer terms."""
 _ENTRY_BYTES = 500
 _DENSE_SHARE = 12
 """Adding a whole row of weights beats scattering them once one chunk in this many holds the term."""
@@ -43,7 +45,7 @@ class Postings:
             term = self._weigh(hashes([text])[0])
             with self._lock:
                 self._bytes += _ENTRY_BYTES + term.weights.nbytes * (1 if term.rows is None else 3)
-                if self._bytes > _CACHE_BYTES:
+                if self._bytes > max(_CACHE_BYTES, _CACHE_BYTES_PER_ROW * self._size):
                     self._terms, self._bytes = {}, 0
                 self._terms[text] = term
         return term
