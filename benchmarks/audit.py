@@ -3,8 +3,8 @@
     python benchmarks/audit.py DATA/ragtruth
     python benchmarks/audit.py DATA/ragtruth --model gpt-4.1 --base-url https://api.openai.com/v1
 
-The folder holds examples.jsonl, with `task`, `source_id`, `question`, `evidence`, `answer`, `hallucinated` and
-`official_test`. A third of the sources, chosen by hash, were held out while the thresholds were tuned.
+The folder holds examples.jsonl, with `task`, `source_id`, `question`, `evidence`, `answer`, `hallucinated`
+and `official_test`. A third of the sources, chosen by hash, were held out while the thresholds were tuned.
 """
 
 import argparse

@@ -29,7 +29,8 @@ TEMPLATES = {
         "In {order}, the {item} and the {item2} cost {price} and {price2} respectively.",
         "Order {order} totals {total}, while order {order2} totals {total2}.",
         "**Order {order}**\n1. {item}: {price}\n2. {item2}: {price2}\n\nTotal: {total}",
-        "| Order | Total | ZIP |\n|---|---|---|\n| {order} | {total} | {zip} |\n| {order2} | {total2} | {zip2} |",
+        "| Order | Total | ZIP |\n|---|---|---|\n| {order} | {total} | {zip} |\n"
+        "| {order2} | {total2} | {zip2} |",
         "Order {order} is going to {city}, ZIP code {zip}. Its tracking number is {tracking}.",
     ],
     "zh": [

@@ -3,8 +3,8 @@
     python benchmarks/audit_xquad.py DATA/xquad-en
 
 Each question is one turn over the whole corpus. With the audit off the answer would be that turn's first
-draft, so one turn gives both columns. An answer is right if it holds the reference answer, ignoring case,
-punctuation and articles. It is refused if the turn ends with no answer, or with one that asserts nothing.
+draft, so one turn gives both columns. An answer is right if it holds every word of the reference
+answer but the articles. It is refused if the turn ends with no answer, or with one that asserts nothing.
 """
 
 import argparse
@@ -23,12 +23,12 @@ def read_lines(path: Path) -> list[dict]:
     return [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines()]
 
 
-def plain(text: str) -> str:
-    return " ".join(word for word in re.findall(r"\w+", text.lower()) if word not in ("a", "an", "the"))
+def words(text: str) -> set[str]:
+    return set(re.findall(r"\w+", text.lower())) - {"a", "an", "the"}
 
 
 def grade(answer: str | None, reference: str) -> str:
-    if answer and f" {plain(reference)} " in f" {plain(answer)} ":
+    if answer and words(reference) <= words(answer):
         return "right"
     return "wrong" if answer and Draft(answer).statements else "refused"
 

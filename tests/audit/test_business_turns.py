@@ -39,6 +39,7 @@ CHINESE_HANDBOOK = found(
     "标准配送费用为12元，通常需要三到五天。订单满199元免运费。仓库位于苏州。",
 )
 NOTHING = found()
+NO_ORDERS = called("orders", {"user": "u1"}, [])
 
 SMALL_TALK = [
     "Hello! How can I help you today?",
@@ -61,6 +62,9 @@ SMALL_TALK = [
     "That isn't covered in the handbook, so I can't give you a reliable answer.",
     "No matching results were found. Try rephrasing the question.",
     "Done.",
+    "Hello there, friend!",
+    "I don't know. It would be best to check with the support team directly.",
+    "不用谢，再见！",
     "您好！有什么可以帮您的吗？",
     "你好，我是店铺助手，很高兴为您服务。",
     "不客气，祝您生活愉快！",
@@ -106,12 +110,14 @@ async def test_what_asserts_nothing_passes(answer, turn):
         (HANDBOOK, "Delivery typically takes between 3 and 5 days."),
         (HANDBOOK, "The answer is 25 days."),
         (HANDBOOK, "Canada."),
+        (NO_ORDERS, "There are no open orders on your account."),
+        (CHINESE_HANDBOOK, "一般三到五天就能送到您手上。"),
         (HANDBOOK, "We deliver to the US and Canada."),
         (HANDBOOK, "As a full-time employee, you are entitled to 25 days of paid vacation per year."),
         (HANDBOOK, "The office opens at 9 am and closes at 5:30 pm."),
         (HANDBOOK, "To take leave:\n1. Submit a request.\n2. Wait for your line manager to approve it."),
-        (HANDBOOK, "According to the return policy, customers are allowed to return items. This means that you will "
-         "get your money back, provided the product is unused. I hope this helps!"),
+        (HANDBOOK, "According to the return policy, customers are allowed to return items. This means "
+         "that you will get your money back, provided the product is unused. I hope this helps!"),
         (HANDBOOK, "未使用的商品可以在收货后三十天内退货，退款会在5个工作日内退回原支付方式。"),
         (CHINESE_HANDBOOK, "收货后三十天内都可以退货，前提是商品没有使用过。"),
         (CHINESE_HANDBOOK, "运费是十二元，满199元包邮。"),
@@ -164,6 +170,9 @@ VALUE, CLAIM = "exact_value_mismatch", "claim_grounding_failed"
         (NOTHING, "I think shipping is free.", CLAIM),
         (NOTHING, "I couldn't find the policy, but returns are free.", CLAIM),
         (NOTHING, "I can confirm that returns are free.", CLAIM),
+        (NOTHING, "According to the documents, pets are not allowed.", CLAIM),
+        (NOTHING, "根据资料，宠物不能入内。", CLAIM),
+        (NO_ORDERS, "Your parcel has shipped.", CLAIM),
         (NOTHING, "退货是免费的。", CLAIM),
         (NOTHING, "我没有找到资料，不过仓库在上海。", CLAIM),
     ],

@@ -1,5 +1,7 @@
 """Values compare by meaning."""
 
+from itertools import pairwise
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -30,6 +32,7 @@ async def spans(answer, evidence, question=""):
         ("The fee is $0.99.", "$.99", "$99"),
         ({"refunded_cents": 1250}, "$12.50", "$1,250"),
         ({"amount": 1250, "currency": "usd"}, "$12.50", "$125"),
+        ({"balance": 20.5, "currency": "EUR"}, "€20.50", "$20.50"),
         ({"price": "47.84"}, "$48", "$47.48"),
         ("It holds 120.", "120", "100"),
         ("It holds 1,187.", "about 1,200", "1,200"),
@@ -119,7 +122,7 @@ async def test_values_that_the_user_gave_are_not_errors():
     ],
 )
 async def test_simple_arithmetic_is_not_an_error(question, right, wrong):
-    evidence = "A room is $120 a night and breakfast is $15. Members get 10% off. Booked March 5; cancel within 30 days."
+    evidence = "A room is $120 and breakfast $15. Members get 10% off. Booked March 5; cancel within 30 days."
     assert await spans(right, evidence, question) == []
     assert len(await spans(wrong, evidence, question)) == 1
 
@@ -151,7 +154,7 @@ PIECES = [
 @given(st.lists(st.sampled_from(PIECES), max_size=30).map("".join))
 def test_any_text_scans_in_order_and_supports_itself(text):
     values = scan(Text(text))
-    assert all(first.end <= second.start for first, second in zip(values, values[1:], strict=False))
+    assert all(first.end <= second.start for first, second in pairwise(values))
     FACTS.check(f"It is {text}", ["Something else: 5 days, $3, March 4."])
     issues = FACTS.check(f"It is {text}".replace("[", ""), [f"It is {text}".replace("[", "")]).issues
     assert not issues

@@ -129,7 +129,7 @@ def _equal(value: Value, result: float, *, exact: bool = False) -> bool:
 
 
 def follows(value: Value, shown: Sequence[Value], known: Sequence[Value]) -> bool:
-    """Whether `value` is one step from what is `shown` in the answer or question, perhaps with a `known` value."""
+    """Whether `value` is one step from what the answer or question has `shown`, and at most one `known`."""
     if value.kind is FactKind.DATE:
         return _date_follows(value, [*shown, *known])
     if not value.numeric:
@@ -211,4 +211,4 @@ def _date_follows(value: Value, operands: list[Value]) -> bool:
 
 def _is_days_apart(value: Value, operands: list[Value]) -> bool:
     dates = [each for each in operands if each.days]
-    return any(_base(value) / DAY.factor in _gaps(*pair) for pair in combinations(dates, 2))
+    return any(gap * DAY.factor == _base(value) for pair in combinations(dates, 2) for gap in _gaps(*pair))

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Sequence
+from itertools import islice
 
 from turnrail.audit.case import Case
 from turnrail.audit.declared import describe_fact
 from turnrail.audit.draft import Draft
 from turnrail.audit.reading import text_of
-from turnrail.audit.text import Text, content_terms
+from turnrail.audit.text import Text, content_terms, places
 from turnrail.core.evidence import Citation, Evidence, EvidenceKind
 from turnrail.core.verdict import Issue, IssueCode, Severity
 
@@ -58,11 +59,21 @@ def supporting_evidence(draft: Draft, evidence: Sequence[Evidence]) -> list[Evid
 
 
 def _figures(text: str) -> set[str]:
-    return {figure.replace(",", "") for figure in _FIGURE.findall(text)}
+    return {figure.replace(",", "") for figure in _FIGURE.findall(text)[:100]}
 
 
 def _shared(terms: set[str], figures: set[str], text: Text) -> set[str]:
-    return (terms & text.terms) | (figures and figures & _figures(text.raw))
+    return (terms & text.terms) | {figure for figure in figures if _shows(text, figure)}
+
+
+def _shows(text: Text, figure: str) -> bool:
+    plain = text.raw.replace(",", "") if len(figure) > 3 else text.raw
+    return any(
+        not plain[place - 1 : place].isdecimal()
+        and (found := _FIGURE.match(plain, place))
+        and found[0] == figure
+        for place in islice(places(plain, figure), 50)
+    )
 
 
 def _is_enough(item: Evidence, shared: set[str], least: int) -> bool:

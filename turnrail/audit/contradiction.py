@@ -4,22 +4,28 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import islice
 
 from turnrail.audit.draft import Draft
-from turnrail.audit.text import Range, Text, content_terms, is_negated, key_words
+from turnrail.audit.stopwords import STOPWORDS
+from turnrail.audit.text import Range, Text, content_terms, is_negated, key_words, places, words
 from turnrail.core.calls import CallStatus, Envelope
 
 _FEWEST_TERMS = 2
 _MOST_PLACES = 40
+_NEAR = 80
+_NOT_SPELLINGS = ("not ", "n't", "never", "non-", "不", "无法")
 _DIRECT_NOT = re.compile(
     r"\b(?:not|cannot|never)\b(?! only| just| all)|n't\b|\bnon-|不(?!仅|但|过|超|少|低|同|断|久)|无法"
 )
 _QUALIFIED = re.compile(
-    r"\b(?:if|unless|only|except|without|until|when|whether|after|before|once|than|rather|instead|yet)\b|\?|如果|除|只|仅|才|若|[前后]|否"
+    r"\b(?:if|unless|only|except|without|until|when|whether|after|before|once|than|rather|instead|yet)\b"
+    r"|\?|如果|除|只|仅|才|若|[前后]|否"
 )
 _COMPLETED = re.compile(r"\b(?:has|have|'ve|was|were|successfully)\b|已|成功")
 _SETBACK = re.compile(
-    r"\b(?:reject|den[iy]|declin|refus|fail|timed? out|error|problem|issue\b|wrong|sorry|unfortunately|stopp|block|turned down|pending|await)"
+    r"\b(?:reject|den[iy]|declin|refus|fail|timed? out|error|problem|issue\b|wrong|sorry|unfortunately"
+    r"|stopp|block|turned down|pending|await)"
     r"|拒|驳|失败|超时|错|抱歉|待"
 )
 
@@ -32,12 +38,10 @@ class Polarity:
 
     def reversal(self, statement: str) -> str | None:
         negated = _says_not(statement)
-        if not negated and not self._denied:
+        if not negated and (not self._may_be_denied(statement) or is_negated(statement)):
             return None
         terms = content_terms(statement)
-        if len(terms) < _FEWEST_TERMS or (
-            not negated and (not terms <= self._denied or is_negated(statement))
-        ):
+        if len(terms) < _FEWEST_TERMS:
             return None
         opposite = None
         for text, sentence in self._sentences_with(terms) if not _QUALIFIED.search(statement) else ():
@@ -53,12 +57,19 @@ class Polarity:
                 opposite = text.raw[slice(*sentence)].strip()
         return opposite
 
+    def _may_be_denied(self, statement: str) -> bool:
+        """A quick test: most statements have some word that stands nowhere near a "not"."""
+        near = self._near_not
+        return bool(near) and all(word[:3] in near for word in words(statement) if word not in STOPWORDS)
+
     @cached_property
-    def _denied(self) -> set[str]:
-        """The words of the sentences that say "not". Most statements have some word that is not here."""
-        texts = (text for text in self._texts if _says_not(text.lowered))
-        sentences = (text.lowered[start:end] for text in texts for start, end in text.sentences)
-        return content_terms(" ".join(filter(_says_not, sentences)))
+    def _near_not(self) -> str:
+        return " ".join(
+            text.lowered[max(0, place - _NEAR) : place + _NEAR]
+            for text in self._texts
+            for spelling in _NOT_SPELLINGS
+            for place in islice(places(text.lowered, spelling), _MOST_PLACES)
+        )
 
     def _sentences_with(self, terms: set[str]) -> Iterator[tuple[Text, Range]]:
         if any(terms <= text.terms for text in self._texts):
@@ -77,14 +88,7 @@ class Polarity:
 
 
 def _says_not(lowered: str) -> bool:
-    may = (
-        "not" in lowered
-        or "n't" in lowered
-        or "never" in lowered
-        or "non-" in lowered
-        or not lowered.isascii()
-    )
-    return may and _DIRECT_NOT.search(lowered) is not None
+    return any(map(lowered.__contains__, _NOT_SPELLINGS)) and _DIRECT_NOT.search(lowered) is not None
 
 
 def claimed_but_not_run(draft: Draft, envelopes: Sequence[Envelope]) -> Iterator[tuple[Range, Envelope]]:

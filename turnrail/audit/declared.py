@@ -21,7 +21,7 @@ def ranged_facts(evidence: Sequence[Evidence]) -> list[Fact]:
 
 
 def range_for(value: Value, sentence: str, facts: Sequence[Fact]) -> tuple[Fact | None, bool]:
-    """The range that a number in this lower-case sentence is subject to, and whether the sentence names it."""
+    """The range that a number is subject to, and whether its lower-case sentence names that range."""
     candidates = [fact for fact in facts if value.numeric and _could_be(value, fact)]
     terms = content_terms(sentence) if candidates else set()
 

@@ -18,7 +18,8 @@ _NUMBERING = re.compile(
     r"(\d(?<![\w.,:$/-]\d)\d?)(?:[.:](?=[ *]+\S|[\u4e00-\u9fff])|[)、](?= *\S)| (?=\|))", re.ASCII
 )
 _LABELLED = re.compile(
-    r"\b(?:step|option|tip|method|passage|source|document|evidence)s? #?\d\d?(?:(?:,| and|, and| &) \d\d?){0,9}\b(?![.,]\d)"
+    r"\b(?:step|option|tip|method|passage|source|document|evidence)s? #?\d\d?(?:(?:,| and|, and"
+    r"| &) \d\d?){0,9}\b(?![.,]\d)"
     r"|第 ?\d\d? ?[步点]|(?:步骤|来源|资料) ?\d\d?(?!\d)"
 )
 _LABEL_WORDS = (
@@ -84,7 +85,8 @@ def _numbers(marker: str) -> tuple[int, ...]:
 
 
 def _blanked(text: str, ranges: list[Range]) -> str:
-    pieces, position = [], 0
+    pieces: list[str] = []
+    position = 0
     for start, end in ranges:
         if start >= position:
             pieces += text[position:start], " " * (end - start)

@@ -26,7 +26,8 @@ MAX_ISSUES = 20
 _COMMON = 200
 """A value that the evidence holds this often is taken to fit any record, which keeps the check linear."""
 _HEDGE = re.compile(
-    r"(?:\b(?:about|around|approximately|approx\.|roughly|nearly|almost|over|under|than|close to|some)|[~约近]|超过|不到) ?$"
+    r"(?:\b(?:about|around|approximately|approx\.|roughly|nearly|almost|over|under|than|close to|some)"
+    r"|[~约近]|超过|不到) ?$"
 )
 _HEDGE_AFTER = re.compile(r"\+|[多余]|左右| or so")
 _SCALE = re.compile(r"(?:out of(?: a possible)?|scale of(?: 1 to)?|满分为?) ?$")
@@ -131,7 +132,7 @@ class _FactCheck:
                     self._own(entry, claimed),
                 )
             elif label := mislabelled(self._draft, value, entry):
-                objection = ("belongs to another field", label)
+                objection = ("does not fit the field that holds it", label)
             else:
                 subject.settle(entry)
                 return True

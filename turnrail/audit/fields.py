@@ -18,10 +18,11 @@ _OFF = (False, "no", "false", "No", "False")
 _SHORT_ANSWER = 80
 _AUXILIARIES = ("is", "has", "was", "can")
 _UNASSERTED = re.compile(
-    r"\b(?:if|whether|once|when|until|will|would|non|yet|soon|expected|before|be|being|out of)\b|\?"
+    r"\b(?:if|whether|once|when|until|will|would|non|yet|soon|expected|before|be|being|out of|back)\b|\?"
 )
 _LABEL = re.compile(
-    r"(?:^|[,.;(|，。；`*-] ?|\b(?:the|your|its|a|an|and|with) )([a-z]+(?: [a-z]+)?|[\u4e00-\u9fff]{2,8}?)[`*]*"
+    r"(?:^|[,.;(|，。；`*-] ?|\b(?:the|your|its|a|an|and|with) )([a-z]+(?: [a-z]+)?"
+    r"|[\u4e00-\u9fff]{2,8}?)[`*]*"
     r"(?: (?:is|was|are|were|of|comes to)|:|：| =|为|是|(?= ))[ *]*$",
     re.MULTILINE,
 )
@@ -99,10 +100,13 @@ def asserted_switches(draft: Draft, clause: Clause, switches: Sequence[Switch]) 
 
 
 def mislabelled(draft: Draft, value: Value, entry: Entry) -> str | None:
-    """The neighbouring field that the answer gives this entry's value to, as in "the tax is" for shipping."""
+    """The neighbouring field that the answer is at odds with, as when it calls the shipping "the tax"."""
     own = entry.field
     if own is None or own.key not in own.owner or (entry.text and len(entry.text.raw) > 40):
         return None
+    currency = UNITS.get(str(own.owner.get("currency")).lower())
+    if currency and value.unit and value.unit.currency and not value.unit.fits(currency):
+        return f"currency: {own.owner['currency']}"
     found = _LABEL.search(draft.text.lowered, max(0, value.start - 48), value.start)
     label = content_terms(found[1]) if found else None
     if not label or label & _terms(own.key):

@@ -114,7 +114,7 @@ def _sources(case: Case, terms: set[str]) -> list[Source]:
     for item in sorted(case.evidence, key=relevance, reverse=True):
         sources.append(Source(item.kind, _wording(item), item))
     sources += Source("instructions", case.instructions), Source("earlier", case.summary)
-    earlier = []
+    earlier: list[tuple[int, int, str]] = []
     for exchange in case.earlier:
         if "audit.passages" not in exchange.memo:
             texts = [

@@ -14,7 +14,7 @@ from turnrail.audit.grounds import Grounds, describe_call, evidence_of
 from turnrail.audit.reading import data_of, text_of
 from turnrail.audit.scoring import Scorer
 from turnrail.audit.statements import is_question
-from turnrail.audit.text import Range, Text, content_terms
+from turnrail.audit.text import Range, Text, content_terms, is_negated
 from turnrail.audit.vocabulary import Vocabulary
 from turnrail.core.calls import CallStatus, Envelope
 from turnrail.core.evidence import Evidence, EvidenceKind
@@ -61,6 +61,9 @@ def check_wording(draft: Draft, grounds: Grounds) -> list[Issue]:
 def _unsupported(draft: Draft, stated: list[Range], grounds: Grounds) -> list[Range]:
     case = grounds.case
     evidence, footing = case.evidence, _footing(case.evidence, case.envelopes)
+    if footing == "nothing" and any(item.kind is EvidenceKind.TOOL for item in evidence):
+        # An empty result does support saying that there is none.
+        stated = [each for each in stated if not is_negated(draft.text.lowered[slice(*each)])]
     texts = [*grounds.texts, _users_words(case.question, footing)]
     if not _doubted(draft, stated, Scorer(Vocabulary(texts), evidence), footing, case.question):
         return []
@@ -132,7 +135,7 @@ def _doubted(
         worst = max(doubts.values())
         return [each for each, doubt in doubts.items() if doubt >= worst / 3]
     # A short answer has no room for a long run, so it is also judged as a whole.
-    if footing == "prose" and unknown >= max(1, 2 * known):
+    if footing == "prose" and unknown >= max(1, 2 * (known + sum(not value.loose for value in draft.values))):
         return [each for each, score in scores.items() if score.unknown]
     return []
 

@@ -30,7 +30,8 @@ _CHINESE_DATE = re.compile(
     rf"{_APART}(?:(\d{{4}}|{CHINESE_NUMERAL}{{4}}) ?年 ?)?{_PART} ?月(?: ?{_PART} ?[日号])?"
 )
 _CHINESE_TIME = re.compile(
-    rf"(凌晨|早上|上午|中午|下午|傍晚|晚上|[早晚])? ?{_APART}{_PART} ?(?::(\d\d)|[点时](?:(半)|{_PART} ?分|(\d\d)|([整钟]))?)"
+    rf"(凌晨|早上|上午|中午|下午|傍晚|晚上|[早晚])? ?{_APART}{_PART} ?(?::(\d\d)|[点时](?:(半)|{_PART} ?分"
+    rf"|(\d\d)|([整钟]))?)"
 )
 _CHINESE_DECADE = re.compile(rf"{_APART}(?:{_PART} ?世纪 ?)?{_PART} ?年代")
 _HALF_DAY = 720
@@ -47,16 +48,10 @@ def date_at(text: str, start: int) -> Value | None:
         return _date(start, found.end(), *days)
     if (found := _DAY_FIRST.match(text, start)) and (month := _month(found[2])):
         return _date(start, found.end(), (int(found[3] or 0), month, int(found[1])))
-    word = text[max(0, start - 14) : start].rstrip(" .,").removesuffix(" of").removesuffix(" the")
-    if word.rpartition(" ")[2].lstrip("(*\"'")[:3].lower() not in MONTHS and not word.endswith(_ENDINGS):
-        return None
     before = _MONTH_BEFORE.search(text, max(0, start - 14), start)
     if before and (month := _month(before[1])) and (found := _AFTER_MONTH.match(text, start)):
         return _date(before.start(), found.end(), (int(found[1] or found[3] or 0), month, int(found[2] or 0)))
     return None
-
-
-_ENDINGS = tuple(name.title() for name in MONTHS)
 
 
 def _month(word: str) -> int:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
+from turnrail.audit.text import places
 from turnrail.audit.units import CHINESE_UNIT, PERCENT, unit_after
 from turnrail.audit.value import Value, kind_of, number
 
@@ -21,7 +22,8 @@ _ENGLISH = re.compile(
 _DIGITS = str.maketrans("零〇一二两三四五六七八九壹贰叁肆伍陆柒捌玖", "001223456789123456789")
 CHINESE_NUMERAL = "[零〇一二两三四五六七八九十]"
 _CHINESE = re.compile(
-    "(百分之)?([零〇一二两三四五六七八九十壹贰叁肆伍陆柒捌玖][零〇一二两三四五六七八九十百千万亿壹贰叁肆伍陆柒捌玖拾佰仟]{0,24}?)"
+    "(百分之)?([零〇一二两三四五六七八九十壹贰叁肆伍陆柒捌玖][零〇一二两三四五六七八九十百千万亿壹"
+    "贰叁肆伍陆柒捌玖拾佰仟]{0,24}?)"
     "(?:点([零〇一二三四五六七八九]{1,6})([万亿])?)?"
     f"(?=千米|千克|[^零〇一二两三四五六七八九十百千万亿壹贰叁肆伍陆柒捌玖拾佰仟点]|点(?!{CHINESE_NUMERAL})|$)"
 )
@@ -52,19 +54,12 @@ def chinese_integer(text: str) -> int:
 def english_numbers(text: str, lowered: str, words: frozenset[str]) -> Iterator[Value]:
     """`words` are the number words that the text holds, which spares a search for all the others."""
     end = 0
-    for start in sorted(place for word in words for place in _places(lowered, word)):
+    for start in sorted(place for word in words for place in places(lowered, word)):
         found = _ENGLISH.match(lowered, start) if start >= end else None
         if found and not lowered[start - 1 : start].isalnum():
             end = found.end()
             if (value := _english(text, found)) is not None:
                 yield value
-
-
-def _places(text: str, word: str) -> Iterator[int]:
-    place = text.find(word)
-    while place >= 0:
-        yield place
-        place = text.find(word, place + 1)
 
 
 def _english(text: str, found: re.Match[str]) -> Value | None:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from turnrail.audit.draft import Draft
 from turnrail.audit.scanning import scan
 from turnrail.audit.sources import Entry, Name, Place
-from turnrail.audit.text import Range, Text, is_negated
+from turnrail.audit.text import Range, Text, is_negated, places
 from turnrail.audit.value import Value, identifier
 
 _JOINED = re.compile(
@@ -108,7 +108,10 @@ def clauses(draft: Draft, names: Sequence[Name], question: str) -> Iterator[Clau
             continue
         in_order = _IN_ORDER.search(text.lowered, *sentence) is not None
         value_starts = [value.start for value in values]
-        whole = [*values, *mentions[bisect_left(starts, sentence[0]) : bisect_left(starts, sentence[1])]]
+        whole: list[Value | Mention] = [
+            *values,
+            *mentions[bisect_left(starts, sentence[0]) : bisect_left(starts, sentence[1])],
+        ]
         for start, end in text.clauses(sentence, keep=[(each.start, each.end) for each in whole]):
             named = mentions[bisect_left(starts, start) : bisect_left(starts, end + 1)]
             if _ANOTHER.search(text.lowered, start, end):
@@ -163,8 +166,8 @@ def _mentions(text: Text, values: Sequence[Value], names: Sequence[Name]) -> lis
     for label, same in by_label.items():
         ranges = codes.get(identifier(label).key or label) or list(_occurrences(text, label))
         if ranges:
-            paths, places = frozenset(name.path for name in same), [name.place for name in same]
-            found += [Mention(start, end, same[0].label, paths, places) for start, end in ranges]
+            paths, records = frozenset(name.path for name in same), [name.place for name in same]
+            found += [Mention(start, end, same[0].label, paths, records) for start, end in ranges]
     mentions: list[Mention] = []
     for mention in sorted(found, key=lambda mention: (mention.start, -mention.end)):
         if not mentions or mention.start >= mentions[-1].end:
@@ -174,15 +177,13 @@ def _mentions(text: Text, values: Sequence[Value], names: Sequence[Name]) -> lis
 
 def _occurrences(text: Text, label: str) -> Iterator[Range]:
     lowered = text.lowered
-    start = lowered.find(label)
-    while start >= 0:
+    for start in places(lowered, label):
         end = start + len(label)
         end += label[-1].isalpha() and lowered[end : end + 1] == "s"
-        if not label.isascii() or not any(
-            map(_continues, (lowered[start - 1 : start], lowered[end : end + 1]))
+        if not label.isascii() or not (
+            _continues(lowered[start - 1 : start]) or _continues(lowered[end : end + 1])
         ):
             yield start, end
-        start = lowered.find(label, end)
 
 
 def _continues(character: str) -> bool:

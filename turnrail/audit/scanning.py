@@ -18,14 +18,17 @@ _LONGEST_PREFIX = 64
 _CODE = re.compile(r"#?[A-Za-z0-9]+(?:[-_][A-Za-z0-9]+|(?<=\d)\.\d+)*")
 # Digits first, and yet no quantity: 1Z999AA1, 3f2a-77, 1.2.3, 555-010-9999, (555) 010-9999.
 _DIGIT_CODE = re.compile(
-    r"\d++(?:(?![xX]\d|[hm]\d\d?m?\b)[A-Za-z]++\d|-[A-Z]+-?\d|_)[\w-]*|\d++(?:\.\d+){2,}|\d{2,}+(?:-\d{2,}){2,}"
+    r"\d++(?:(?![xX]\d|[hm]\d\d?m?\b)[A-Za-z]++\d|-[A-Z]+-?\d|_)[\w-]*|\d++(?:\.\d+){2,}|\d{2,}+"
+    r"(?:-\d{2,}){2,}"
     r"|\d{3}\) ?\d{3}[- ]\d{4}|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}",
     re.ASCII,
 )
 _NUMBERED_NAME = re.compile(r"([A-Za-z]{5,})-\d\d?")  # COVID-19
 _NUMBER = re.compile(
-    r"(\d{1,3}(?:,\d{3}){1,6}(?!\d)|\d+)(?:\.(\d{1,20})|(?: (?=\d/\d))?((?<= )\d/[1-9]\d?|[¼½¾⅓⅔])|/([1-9]\d{0,2})(?![\d/]))?"
-    r"(?:st\b|nd\b|rd\b|th\b|[ -]?((?i:thousand|million|billion|trillion)\b|bn\b|[千百]?万亿?|亿|千(?![米克]))|([kKmMbB])\b)?",
+    r"(\d{1,3}(?:,\d{3}){1,6}(?!\d)|\d+)(?:\.(\d{1,20})|(?: (?=\d/\d))?((?<= )\d/[1-9]\d?|[¼½¾⅓⅔])"
+    r"|/([1-9]\d{0,2})(?![\d/]))?"
+    r"(?:st\b|nd\b|rd\b|th\b|[ -]?((?i:thousand|million|billion|trillion)\b|bn\b|[千百]?万亿?|亿"
+    r"|千(?![米克]))|([kKmMbB])\b)?",
     re.ASCII,
 )
 _SCALES = SCALES | {"k": 1e3, "thousand": 1e3, "m": 1e6, "million": 1e6}

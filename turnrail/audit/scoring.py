@@ -9,7 +9,7 @@ from typing import NamedTuple
 from turnrail.audit.moments import MONTH_NAMES
 from turnrail.audit.numerals import NUMBER_WORDS
 from turnrail.audit.reading import data_of, text_of
-from turnrail.audit.stopwords import GENERAL, STOPWORDS
+from turnrail.audit.stopwords import CHINESE_GENERAL, GENERAL, STOPWORDS
 from turnrail.audit.text import chinese_phrases, content_terms, stem, words
 from turnrail.audit.units import CHINESE_UNIT, UNITS
 from turnrail.audit.vocabulary import Vocabulary
@@ -28,10 +28,12 @@ _CALENDAR = frozenset(
     [*MONTH_NAMES, *(name[:3] for name in MONTH_NAMES), *_WEEKDAYS, "utc", "gmt", "celsius", "fahrenheit"]
 )
 _NAME = re.compile(r"[a-z,\u4e00-\u9fff](?:(?<![a-z,])| )[\"“(*]*([A-Z][A-Za-z]+(?: [A-Z][A-Za-z]+)*)")
-_OPENING_NAME = re.compile(r"\W*([A-Z][a-z]+(?: [A-Z][a-z]+)+)(?= [a-z]|\.|$)")
+_OPENING_NAME = re.compile(r"\W*([A-Z][a-z]+(?: [A-Z][a-z]+)+)(?= [a-z]|\.)")
 _QUOTE = re.compile(r'["“]([^"“”\n]{4,120})["”]')
 _INLINE_CODE = re.compile(r"`[^`\n]*`")
-_CHINESE_VALUE = re.compile(rf"[\d零一二两三四五六七八九十百千万] ?(?:{CHINESE_UNIT}|[月点号])?")
+_CHINESE_SKIPPED = re.compile(
+    rf"{CHINESE_GENERAL}|[\d零一二两三四五六七八九十百千万]+ ?(?:{CHINESE_UNIT}|[月点号])?"
+)
 
 
 class Score(NamedTuple):
@@ -81,7 +83,7 @@ class Scorer:
 
     def _chinese_weights(self, lowered: str) -> Iterator[float]:
         has = self._vocabulary.has
-        for phrase in chinese_phrases(_CHINESE_VALUE.sub(" ", lowered)):
+        for phrase in chinese_phrases(_CHINESE_SKIPPED.sub(" ", lowered)):
             for index, character in enumerate(phrase):
                 pairs = (phrase[max(0, index - 1) : index + 1], phrase[index : index + 2])
                 if any(has(pair) for pair in pairs if len(pair) == 2 or len(phrase) == 1):
@@ -90,6 +92,8 @@ class Scorer:
                     yield REUSED_CHARACTER_WEIGHT if has(character) else CHARACTER_WEIGHT
 
     def _unknown_names(self, statement: str) -> int:
+        if statement.istitle() and "." not in statement:
+            return 0  # A heading or a signature, where capitals mark no names.
         names = _NAME.findall(statement)
         if opening := _OPENING_NAME.match(statement):
             names.append(opening[1])

@@ -84,6 +84,13 @@ def words(text: str) -> list[str]:
     return text.encode("ascii", "replace").translate(_ONLY_LETTERS).decode().split()
 
 
+def places(text: str, part: str) -> Iterator[int]:
+    place = text.find(part)
+    while place >= 0:
+        yield place
+        place = text.find(part, place + 1)
+
+
 @lru_cache(maxsize=50_000)
 def stem(word: str) -> str:
     return str(_STEMMER.stemWord(word))

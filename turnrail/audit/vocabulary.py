@@ -21,7 +21,7 @@ class Vocabulary:
         return term in self._terms or (len(term) >= _ROOT and term[:_ROOT] in self._roots)
 
     def has_name(self, word: str, initials: str) -> bool:
-        """Whether a capitalised word is there in some form. `initials` are those of the name it is part of."""
+        """Whether a capitalised word is there in some form. `initials` are those of its whole name."""
         lowered = word.lower()
         if self.has(stem(lowered)) or (
             len(word) <= _NAME_ROOT + 1 and f" {lowered[:_NAME_ROOT]}" in self._listed
