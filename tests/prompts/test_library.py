@@ -76,7 +76,7 @@ def test_ordinary_text_is_left_alone(text):
 
 def test_a_folder_overrides_templates_and_wording_and_adds_a_locale(tmp_path):
     files = {
-        "system.prompt": "\ufeff---\r\ninput:\r\n  schema:\r\n    (*): any\r\n---\r\n{{t.house.motto}} {{t.system.role}}",
+        "system.prompt": "\ufeff---\r\ndescription: Ours.\r\n---\r\n{{t.house.motto}} {{t.system.role}}",
         "locales/en/house.toml": 'motto = "Tea first."',
         "locales/fr/system.toml": 'role = "Vous aidez."',
     }

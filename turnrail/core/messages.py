@@ -47,6 +47,8 @@ class Prompt(Record):
     """The numbers of the evidence that survived the budget."""
     tokens: int = 0
     """The estimated size, history and tools included, before `token_scale`."""
+    continues: bool = False
+    """It ends with a draft and the request to go on, which a server that can extend a reply need not send."""
     otherwise: "Prompt | None" = None
     """What to answer from, with the same history, if this prompt gives no tool call."""
 

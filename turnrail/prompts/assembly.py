@@ -68,7 +68,8 @@ def _fitted(prompts: Prompts, setup: Setup, past: Past, turn: TurnState, *, answ
             raise _too_long(turn, size, utmost)
     tokens = size.tokens + past.size(history).tokens
     # A server that enforces a shape can write nothing else: no tool call, and no second half of a reply.
-    shaped = not layout.tools and turn.retry is not Retry.CONTINUE
+    continues = turn.retry is Retry.CONTINUE
+    shaped = not (layout.tools or continues)
     return Prompt(
         system=system,
         history=history,
@@ -79,6 +80,7 @@ def _fitted(prompts: Prompts, setup: Setup, past: Past, turn: TurnState, *, answ
         max_tokens=_reply_tokens(turn),
         shown=tuple(sorted({piece.number for piece in layout.pieces if piece.number and piece.text})),
         tokens=tokens,
+        continues=continues,
     )
 
 

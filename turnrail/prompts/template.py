@@ -80,7 +80,7 @@ class Template:
             raise ValueError(str(error)) from None
 
 
-def split_roles(text: str) -> list[tuple[str, str]]:
+def split_roles(text: str) -> list[tuple[Any, str]]:
     """Rendered text as (role, text) pairs. What comes before any role is the user's."""
     pieces = ["user", *_ROLE_MARK.split(text)]
     pairs = zip(pieces[::2], map(str.strip, pieces[1::2]), strict=True)

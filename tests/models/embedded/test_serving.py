@@ -87,6 +87,12 @@ def test_an_eager_model_calls_only_when_sure_and_never_repeats(
     assert (turn.answer, [call.tool for call in turn.calls]) == ("Hello.", calls)
 
 
+def test_a_reply_that_is_cut_off_is_extended_where_it_stopped(tiny_gguf, tmp_path):
+    with Agent(EmbeddedModel(tiny_gguf(), max_tokens=1), store=tmp_path / "a.db") as agent:
+        turn = agent.run("Hi")
+    assert turn.answer == "Hello." and turn.path.count("generate_or_tool") == 2
+
+
 def test_the_server_ends_with_a_parent_that_is_killed(tiny_gguf):
     script = (
         "import pathlib, sys; from turnrail.models.embedded.processes import Server\n"

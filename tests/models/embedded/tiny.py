@@ -60,7 +60,7 @@ def _tensors(call_chance):
     logits[at("Hello."), at("Ċ")] = 16
     logits[at("<"), at("Ċ")] = 16 + math.log(call_chance / (1 - call_chance))
     logits[at(CALL), at("<")] = 16
-    logits[at("<|im_end|>"), [at("Hello."), at(CALL)]] = 16
+    logits[at("<|im_end|>"), [at("Hello."), at("."), at(CALL)]] = 16
     layer = {
         **{f"self_attn.{name}_proj": np.zeros((WIDTH, WIDTH)) for name in "qkvo"},
         **{f"mlp.{name}_proj": np.zeros((32, WIDTH)) for name in ("gate", "up")},

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import os
+from dataclasses import replace
 from importlib import import_module
 from importlib.util import find_spec
 from typing import Literal
@@ -102,6 +103,11 @@ class EmbeddedModel:
             await self._serving()
         except ModelUnavailable as problem:
             raise Fault(UNAVAILABLE, str(problem), Actor.LLM) from None
+        prompt = request.prompt
+        if prompt.continues and not self._model.capabilities.native_tools:
+            # Asked to go on, a small model starts again. llama.cpp extends a last message of the assistant.
+            request = replace(request, prompt=prompt.but(messages=prompt.messages[:-1]))
+            return await self._model.complete(request, listener)
         return await (self._chooser or self._model).complete(request, listener)
 
     async def count_tokens(self, request: ModelRequest) -> int:

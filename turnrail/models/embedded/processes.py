@@ -57,7 +57,7 @@ class Server:
             # OpenMP's threads otherwise spin while they wait, on cores that others need.
             env={"OMP_WAIT_POLICY": "passive", **os.environ},
             # Ctrl-C in a terminal stops a turn, not the model.
-            start_new_session=True,
+            process_group=0,
         )
         self.stop = weakref.finalize(self, _end, self._process, self._log, os.getpid())
         assert self._process.stdin
