@@ -96,14 +96,16 @@ async def five_reads(folder, runs):
 
     for function in (blocking, awaiting):
         model = ScriptedModel([call("read", n=n) for n in range(5)], "Done.", repeat=True)
-        seconds = []
+        seconds, cpu = [], []
         async with agent_of(model, [tool(function, name="read", effect="read_only")], folder) as agent:
             for _ in range(runs + 1):
-                start = time.perf_counter()
+                start, used = time.perf_counter(), time.process_time()
                 turn = await agent.arun("Go.")
+                cpu.append(time.process_time() - used)
                 seconds.append(time.perf_counter() - start)
                 assert [each.status for each in turn.calls] == ["ok"] * 5
         report(f"whole turn, five 200 ms {function.__name__} reads", seconds[1:])
+        report("CPU of that turn", cpu[1:])
 
 
 async def cpu_of(label, declared, runs, repeats=1):

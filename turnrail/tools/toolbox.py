@@ -110,7 +110,8 @@ def _declared(entry: Any) -> Tool:
         )
     if any(entry is getattr(builtins, name) for name in (*_BY_NAME, *_NEEDS) if name in builtins.__all__):
         return _built_in(entry.__name__)  # The factory itself, not called.
-    return tool(entry)
+    source: object = entry
+    return tool(source)
 
 
 def _built_in(name: str) -> Tool:
