@@ -4,7 +4,7 @@
     python benchmarks/audit.py DATA/ragtruth --model gpt-4.1 --base-url https://api.openai.com/v1
 
 The folder holds examples.jsonl, with `task`, `source_id`, `question`, `evidence`, `answer`, `hallucinated`
-and `official_test`. A third of the sources, chosen by hash, were held out while the thresholds were tuned.
+and `official_test`. A third of the sources, chosen by hash, form a split to hold out while changing rules.
 """
 
 import argparse
@@ -61,7 +61,7 @@ def row(check: str, task: str, results: list[Result]) -> str:
 async def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--split", choices=SPLITS, default="held-out")
+    parser.add_argument("--split", choices=SPLITS, default="all")
     parser.add_argument("--limit", type=int, help="use only this many answers, evenly spaced")
     parser.add_argument("--model", help='measure claims="model" with this judge; times are then wall-clock')
     parser.add_argument("--base-url", help="the judge's OpenAI-compatible endpoint")

@@ -13,6 +13,7 @@ from turnrail.audit.value import Value
 
 _CODE = re.compile(r"```.*?```|`[^`\n]+`", re.DOTALL)
 _MARKER = re.compile(r"[\[【]\^?([1-9]\d{0,2}(?: ?[,，、–-] ?\d{1,3}){0,20})[\]】]")
+_HTML = re.compile(r"</?[a-z]{1,10}[1-6]? ?/?>|&#?\w{2,8};")
 _MARKED = re.compile(r"(\d+)(?: ?[–-] ?(\d+))?")
 _NUMBERING = re.compile(
     r"(\d(?<![\w.,:$/-]\d)\d?)(?:[.:](?=[ *]+\S|[\u4e00-\u9fff])|[)、](?= *\S)| (?=\|))", re.ASCII
@@ -55,6 +56,8 @@ class Draft:
         for found in _MARKER.finditer(outside_code) if "[" in outside_code or "【" in outside_code else ():
             self.markers.append(Marker(found[0], _numbers(found[1])))
             skipped.append(found.span())
+        if "<" in self.written or "&" in self.written:
+            skipped += (found.span() for found in _HTML.finditer(self.written))
         text = Text(self.written)
         skipped += _numbering(text)
         self.text = Text(_blanked(text.raw, sorted(skipped))) if skipped else text

@@ -6,13 +6,13 @@ and names. So each statement is scored by its worst run, and an answer fails whe
 
 import re
 from collections.abc import Sequence
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from turnrail.audit.contradiction import Polarity, claimed_but_not_run
 from turnrail.audit.draft import Draft
 from turnrail.audit.grounds import Grounds, describe_call, evidence_of
 from turnrail.audit.reading import data_of, text_of
-from turnrail.audit.scoring import Scorer
+from turnrail.audit.scoring import Score, Scorer
 from turnrail.audit.statements import is_question
 from turnrail.audit.text import Range, Text, content_terms, is_negated
 from turnrail.audit.vocabulary import Vocabulary
@@ -20,12 +20,20 @@ from turnrail.core.calls import CallStatus, Envelope
 from turnrail.core.evidence import Evidence, EvidenceKind
 from turnrail.core.verdict import Issue, IssueCode, Severity
 
-# Tuned with benchmarks/audit.py, on its tuning split.
-FREE_RUN = {"prose": 1.5, "data": 7.5}
-"""How heavy a run of unknown words may be before it counts."""
-DOUBT_LIMIT = 1.5
-WORDS_PER_DOUBT = 40
-HIGHEST_LIMIT = {"prose": 2.9, "data": 6.0}
+
+class Tolerance(NamedTuple):
+    free_run: float
+    """How heavy a run of unknown words may be before it raises doubt."""
+    stray: float
+    """The doubt raised by a statement that is mostly unknown words."""
+    words_per_doubt: float
+    """A longer answer has more chances of an innocent oddity, so it is allowed more doubt."""
+    most_doubt: float
+
+
+# Tuned with benchmarks/audit.py.
+TOLERANCES = {"prose": Tolerance(1.5, 1.0, 20, 3.1), "data": Tolerance(7.5, 0.0, 40, 6.0)}
+LEAST_DOUBT = 1.5
 MAX_ISSUES = 10
 _SHOWN_CHARS = 300
 
@@ -126,11 +134,11 @@ def _doubted(
         # A bare yes asserts what was asked.
         is_bare_yes = _BARE_YES.fullmatch(draft.text.lowered) and scorer.score(question).unknown >= 1
         return stated if is_bare_yes else doubted
-    doubts = {each: max(0.0, score.run - FREE_RUN[footing]) + score.foreign for each, score in scores.items()}
+    tolerance = TOLERANCES[footing]
+    doubts = {each: _doubt(score, tolerance) for each, score in scores.items()}
     unknown = sum(score.unknown for score in scores.values())
     known = sum(score.known for score in scores.values())
-    # A longer answer has more chances of an innocent oddity.
-    limit = min(DOUBT_LIMIT + (known + unknown) / WORDS_PER_DOUBT, HIGHEST_LIMIT[footing])
+    limit = min(LEAST_DOUBT + (known + unknown) / tolerance.words_per_doubt, tolerance.most_doubt)
     if sum(doubts.values()) > limit:
         worst = max(doubts.values())
         return [each for each, doubt in doubts.items() if doubt >= worst / 3]
@@ -138,6 +146,11 @@ def _doubted(
     if footing == "prose" and unknown >= max(1, 2 * (known + sum(not value.loose for value in draft.values))):
         return [each for each, score in scores.items() if score.unknown]
     return []
+
+
+def _doubt(score: Score, tolerance: Tolerance) -> float:
+    is_stray = score.unknown >= max(2, 2 * score.known)
+    return max(0.0, score.run - tolerance.free_run) + score.foreign + tolerance.stray * is_stray
 
 
 def _failed(span: str, message: str, contradiction: str = "") -> Issue:

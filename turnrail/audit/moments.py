@@ -68,7 +68,8 @@ def time_at(text: str, start: int) -> Value | None:
     if not found or not found.lastindex or found.lastindex == 1:
         return None
     hour, minute = int(found[1]), int(found[2] or found[3] or 0)
-    if hour > 24 or minute > 59:
+    # Data may leave minutes unpadded, but nobody writes 1:3pm for a time.
+    if hour > 24 or minute > 59 or (found[4] and len(found[2] or "00") == 1):
         return None
     afternoon = found[4] in "pP" if found[4] else (False if found[1][0] == "0" else None)
     return clock(hour, minute, afternoon, start, found.end())

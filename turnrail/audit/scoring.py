@@ -22,11 +22,9 @@ CHARACTER_WEIGHT = 0.5
 REUSED_CHARACTER_WEIGHT = 0.15
 """For a Chinese character that the sources have, but in another word."""
 
-_SKIPPED = STOPWORDS | NUMBER_WORDS | UNITS.keys()
+_SKIPPED = STOPWORDS | NUMBER_WORDS | UNITS.keys() | {"celsius", "fahrenheit"}
 _WEEKDAYS = [f"{day}day" for day in ("mon", "tues", "wednes", "thurs", "fri", "satur", "sun")]
-_CALENDAR = frozenset(
-    [*MONTH_NAMES, *(name[:3] for name in MONTH_NAMES), *_WEEKDAYS, "utc", "gmt", "celsius", "fahrenheit"]
-)
+_CALENDAR = frozenset([*MONTH_NAMES, *(name[:3] for name in MONTH_NAMES), *_WEEKDAYS, "utc", "gmt"])
 _NAME = re.compile(r"[a-z,\u4e00-\u9fff](?:(?<![a-z,])| )[\"“(*]*([A-Z][A-Za-z]+(?: [A-Z][A-Za-z]+)*)")
 _OPENING_NAME = re.compile(r"\W*([A-Z][a-z]+(?: [A-Z][a-z]+)+)(?= [a-z]|\.)")
 _QUOTE = re.compile(r'["“]([^"“”\n]{4,120})["”]')

@@ -77,7 +77,7 @@ def statements(text: Text, code: list[Range]) -> Iterator[Range]:
 def _is_aside(lowered: str) -> bool:
     if attribution := _ATTRIBUTION.match(lowered):
         lowered = lowered[attribution.end() :]
-    if _ASIDE.match(lowered) or (len(lowered) < 120 and any(map(lowered.__contains__, _REFERRALS))):
+    if _ASIDE.match(lowered) or (len(lowered) < 160 and any(map(lowered.__contains__, _REFERRALS))):
         return True
     if not is_negated(lowered):
         return False

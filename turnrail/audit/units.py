@@ -61,7 +61,7 @@ UNITS = {
 CHINESE_UNIT = "|".join(sorted((name for name in UNITS if name >= "一"), key=len, reverse=True))
 
 _AFTER = re.compile(
-    rf"\+?[ *-]{{0,3}}(?:(%|°[CF]|¢|[$€£¥](?![ ]?\d)|{CHINESE_UNIT})"
+    rf"\+?[ *-]{{0,3}}(?:(%|(?:°|degrees? )(?:[CF]\b|Celsius|Fahrenheit)|¢|[$€£¥](?![ ]?\d)|{CHINESE_UNIT})"
     r"|(?:(?:business|working|calendar|more|additional|extra|full|US) )?(per cent|[A-Za-z]+))"
 )
 
@@ -72,5 +72,7 @@ def unit_after(text: str, position: int) -> tuple[Unit | None, str, int]:
     if not found:
         return None, "", position
     word = (found[1] or found[2]).lower().replace(" ", "")
+    if word.startswith(("°", "degree")) and (scale := word.lstrip("°").removeprefix("degree").lstrip("s")):
+        word = f"°{scale[0]}"
     unit = UNITS.get(word)
     return (unit, "", found.end()) if unit else (None, word, position)
