@@ -152,6 +152,7 @@ class Approval(Record):
     effect: Effect
     reason: str = ""
     """Why the policy asks."""
+    exposure: Exposure = Exposure()
     warning: str | None = None
     """Set when the same call ran before, or may have."""
     problem: str | None = None

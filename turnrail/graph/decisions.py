@@ -6,7 +6,7 @@ from typing import Any
 
 import orjson
 
-from turnrail.core.calls import Approval, Call, Choice, Decision, Exposure, Permission
+from turnrail.core.calls import Approval, Call, Choice, Decision, Permission
 from turnrail.core.errors import ConfigError, InputError, NotFound
 from turnrail.nodes.run import Parts
 from turnrail.store.approvals import closed
@@ -61,18 +61,18 @@ def _answered(
             args = orjson.loads(orjson.dumps(dict(answer)))
         except TypeError as error:
             raise InputError(f"Edited arguments must be JSON ({error}).") from None
-        if problem := _edit_problem(Call(id=approval.call, tool=approval.tool, args=args), parts):
+        if problem := _edit_problem(approval, args, parts):
             return approval.but(problem=problem)
     choice = Choice(answer) if isinstance(answer, str) else Choice.EDIT
     decision = Decision(choice=choice, args=args, by=by, reason=reason, at=time.time())
     return approval.but(decision=decision, problem=None)
 
 
-def _edit_problem(call: Call, parts: Parts) -> str | None:
-    tool = parts.tools[call.tool]
+def _edit_problem(approval: Approval, args: dict[str, Any], parts: Parts) -> str | None:
+    call, tool = Call(id=approval.call, tool=approval.tool, args=args), parts.tools[approval.tool]
     if problem := schema_problem(tool.spec, call.args) or tool.check(call.args):
         return problem
-    ruling = parts.policy(call, tool.spec, Exposure())
+    ruling = parts.policy(call, tool.spec, approval.exposure)
     return (
         f"The policy denies these arguments. {ruling.reason}"
         if ruling.permission is Permission.DENY

@@ -66,7 +66,8 @@ class Broker:
             if not turn.request.ask_first or spec.effect is Effect.READ_ONLY:
                 return None
             ruling = ruling.but(reason="This turn is a fork, so the effect may have run before.")
-        return await self._approval(turn, call, spec, ruling.reason, _warning(turn, call, doubts))
+        approval = await self._approval(turn, call, spec)
+        return approval.but(reason=ruling.reason, exposure=seen, warning=_warning(turn, call, doubts))
 
     async def _screen(self, turn: TurnState, call: Call) -> Envelope | None:
         offered = turn.planned.candidates
@@ -92,9 +93,7 @@ class Broker:
             return Envelope.of(call, CallStatus.REJECTED, error=error)
         return None
 
-    async def _approval(
-        self, turn: TurnState, call: Call, spec: ToolSpec, reason: str, warning: str | None
-    ) -> Approval:
+    async def _approval(self, turn: TurnState, call: Call, spec: ToolSpec) -> Approval:
         now = await self.tape.outside(self.tape.key("clock", call.id), float, time.time)
         patience = self.setup.limits.approval_seconds
         return Approval(
@@ -106,8 +105,6 @@ class Broker:
             args=call.args,
             risk=spec.risk,
             effect=spec.effect,
-            reason=reason,
-            warning=warning,
             requested_at=now,
             expires_at=now + patience if patience else None,
         )
