@@ -12,7 +12,7 @@ _CACHE_BYTES = 128 * 2**20
 _CACHE_BYTES_PER_ROW = 800
 """A term's weights grow with the index, so a cache of one size would hold ever fewer terms."""
 _ENTRY_BYTES = 500
-_DENSE_SHARE = 12
+_DENSE_SHARE = 8
 """Adding a whole row of weights beats scattering them once one chunk in this many holds the term."""
 _LANES = 512
 
@@ -44,7 +44,7 @@ class Postings:
         if term is None:
             term = self._weigh(hashes([text])[0])
             with self._lock:
-                self._bytes += _ENTRY_BYTES + term.weights.nbytes * (1 if term.rows is None else 3)
+                self._bytes += _ENTRY_BYTES + term.weights.nbytes * (1 if term.rows is None else 2)
                 if self._bytes > max(_CACHE_BYTES, _CACHE_BYTES_PER_ROW * self._size):
                     self._terms, self._bytes = {}, 0
                 self._terms[text] = term
@@ -61,19 +61,25 @@ class Postings:
                 np.add.at(scores, term.rows, term.weights)
         return padded
 
-    def _weigh(self, key: np.uint64) -> Term:
-        found_rows, found_counts = [np.empty(0, np.intp)], [np.empty(0, np.float32)]
+    def _find(self, key: np.uint64) -> tuple[Array, Array]:
+        """The live rows that hold a term, and how often. From one whole segment, nothing is copied."""
+        found = []
         for (start, segment), live in zip(self._segments, self._live, strict=True):
             rows, counts = segment.postings(key)
             if live is not None:
                 kept = live.take(rows)
                 rows, counts = rows[kept], counts[kept]
-            found_rows.append(rows + start if start else rows)
-            found_counts.append(counts)
-        rows, weights = np.concatenate(found_rows), np.concatenate(found_counts)
+            found.append((rows + start if start else rows, counts))
+        if len(found) == 1:
+            return found[0]
+        return np.concatenate([rows for rows, _ in found]), np.concatenate([counts for _, counts in found])
+
+    def _weigh(self, key: np.uint64) -> Term:
+        rows, counts = self._find(key)
         # A term that no chunk holds scores nothing, and counts as the rarest kind in a query.
         idf = self._statistics.rarity(max(1, len(rows)))
-        weights /= weights + self._damping.take(rows)
+        weights = counts.astype(np.float32)
+        weights /= self._damping.take(rows) + weights
         weights *= idf * (self._statistics.k1 + 1)
         if len(rows) * _DENSE_SHARE <= self._size:
             return Term(key, idf, rows, weights)

@@ -56,7 +56,7 @@ def sift(
 
 def _coverage(snapshot: Snapshot, query: Query, ranking: Sequence[Scored]) -> list[float]:
     """For each chunk, the share of the query's words that it holds, where rare words weigh more."""
-    rows = np.array([each.row for each in ranking], np.intp)
+    rows = np.array([each.row for each in ranking], np.int32)
     terms = list(map(snapshot.postings.term, query.words))
     held = np.zeros(len(rows))
     for term in terms:
