@@ -45,6 +45,8 @@ from .nodes.planner.router import Router as Router
 from .retrieval.files import Source as Source
 from .retrieval.knowledge import Knowledge as Knowledge
 from .retrieval.live_data import LiveData as LiveData
+from .retrieval.results import Hit as Hit
+from .retrieval.results import IngestReport as IngestReport
 from .tools.context import OutcomeUnknown as OutcomeUnknown
 from .tools.context import ToolContext as ToolContext
 from .tools.context import ToolError as ToolError

@@ -1,5 +1,6 @@
 """No action runs unapproved or twice."""
 
+import asyncio
 import json
 import time
 
@@ -16,6 +17,7 @@ from turnrail import (
     Permission,
     Ruling,
     SessionBusy,
+    tool,
 )
 from turnrail.store import approvals
 from turnrail.testing import ScriptedModel, call
@@ -198,3 +200,57 @@ def test_the_stored_approval_is_checked_before_the_effect(desk, monkeypatch):
     monkeypatch.setattr(approvals, "of_turn", forged)
     turn = approve_all(agent, paused)
     assert (turn.error.code, desk.effects) == ("not_approved", [])
+
+
+@pytest.mark.parametrize(
+    ("permission", "effects"), [(Permission.DENY, []), (Permission.APPROVAL, ["refund A-17 1250"])]
+)
+def test_a_policy_that_tightened_during_the_pause_holds(desk, permission, effects):
+    paused = desk.agent([call("tag", order_id="A-17"), REFUND]).run("Go.")
+    turn = approve_all(desk.agent("Done.", policy=lambda *_: Ruling(permission=permission)), paused)
+    assert (turn.calls[0].status, desk.effects) == ("denied", effects)
+
+
+def test_a_tool_that_was_removed_during_the_pause_does_not_break_the_turn(desk):
+    paused = desk.agent([LOOKUP, REFUND]).run("Go.")
+    turn = approve_all(desk.agent("Done.", tools=desk.tools()[1:2]), paused)
+    assert (turn.outcome, [each.status for each in turn.calls]) == ("committed", ["failed", "ok"])
+
+
+async def test_a_call_that_is_still_running_elsewhere_is_in_no_doubt(desk):
+    both = asyncio.Barrier(2)
+    started = asyncio.Event()
+
+    async def close_my_ticket() -> None:
+        started.set()
+        await both.wait()
+
+    model = ScriptedModel(*[call("close_my_ticket")] * 2, "Done.", "Done.")
+    agent = desk.agent(
+        model=model, tools=[close_my_ticket], policy=lambda *_: Ruling(permission=Permission.RUN)
+    )
+    first = asyncio.create_task(agent.arun("Close it.", user="u1"))
+    await started.wait()
+    assert (await agent.arun("Close it.", user="u2")).outcome == (await first).outcome == "committed"
+
+
+@pytest.mark.parametrize("options", [{"by": 42}, {"reason": ["x"]}, {"why": "x"}])
+def test_a_bad_option_of_a_decision_is_named(desk, options):
+    agent = desk.agent(REFUND)
+    paused = agent.run("Go.")
+    with pytest.raises(InputError):
+        approve_all(agent, paused, **options)
+    with pytest.raises(InputError, match="turn id"):
+        agent.resume(paused, {})
+
+
+def test_private_results_are_masked_when_a_remote_model_takes_over_at_a_resume(desk):
+    @tool(effect="mutating", private=True)
+    def enrol() -> dict:
+        """Enrol the customer."""
+        return {"email": "mei.lin@example.com"}
+
+    paused = desk.agent(call("enrol"), tools=[enrol]).run("Go.")
+    turn = approve_all(desk.agent(model=ScriptedModel("Done.", remote=True), tools=[enrol]), paused)
+    assert turn.outcome == "committed"
+    assert "mei.lin" not in str(desk.model.requests)

@@ -49,6 +49,22 @@ async def test_cancelling_the_callers_task_cancels_the_turn(desk):
     assert (await agent.arun("Hi", session="s")).outcome == "committed"
 
 
+async def test_the_next_message_waits_for_a_stream_that_was_just_left(desk):
+    agent = desk.agent(model=ScriptedModel("abc " * 500, "Hello.", chunk_size=4, delay=0.02))
+    async for event in agent.astream("Talk.", session="s"):
+        if event.type == "draft":
+            break
+    assert (await agent.arun("Hi", session="s")).answer == "Hello."
+
+
+def test_a_dropped_stream_may_be_collected_on_the_stores_own_thread(desk):
+    agent = desk.agent(model=ScriptedModel("abc " * 500, chunk_size=4, delay=0.02))
+    streams = [agent.stream("Talk.")]
+    turn = next(streams[0]).turn_id
+    asyncio.run(agent.store.awrite(lambda _: streams.clear()))
+    assert agent.cancel(turn).outcome == "stopped"
+
+
 def test_cancelling_a_paused_turn_closes_its_approval(desk):
     agent = desk.agent(REFUND)
     paused = agent.run("Go.", session="s")

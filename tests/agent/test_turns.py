@@ -169,6 +169,24 @@ def test_a_structured_answer_must_satisfy_the_hosts_type(desk):
 
     turn = desk.agent('{"mood": 1}', '{"word": "GLAD"}', '{"word": "glad"}').run("How are you?", output=Mood)
     assert turn.output == Mood(word="glad")
+    replies = '{"word": "GLAD"}', '{"word": "glad"}'
+    agent = desk.agent(REFUND, REFUND, *replies)
+    here, elsewhere = (agent.run("Refund it.", output=Mood) for _ in range(2))
+    assert approve_all(agent, here).output == Mood(word="glad")
+    assert approve_all(desk.agent(*replies), elsewhere, output=Mood).output == Mood(word="glad")
+
+
+def test_reasoning_that_is_left_in_an_answer_is_audited_with_it(desk):
+    hidden = "<thinking>You get $9,999.</thinking> The total is $42.00."
+    assert desk.agent(LOOKUP, hidden, "The total is $42.00.").run("Total?").answer == "The total is $42.00."
+
+
+def test_text_that_cannot_be_stored_fails_the_turn_and_not_the_caller(desk):
+    def policy(*_):
+        raise ValueError("\ud800")
+
+    assert desk.agent(Reply(text="\ud800")).run("Hi").error.actor == "llm"
+    assert desk.agent(LOOKUP, policy=policy).run("Hi").error.code == "ruling_failed"
 
 
 def test_usage_adds_up_across_a_pause(desk):

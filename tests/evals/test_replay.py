@@ -98,6 +98,21 @@ def test_a_turn_that_met_a_configured_secret_replays(desk, tmp_path):
     assert (replay(turn).difference, replay(turn.bundle()).difference) == (None, None)
 
 
+def test_a_providers_long_call_ids_replay_though_they_are_masked(desk):
+    lookup = LOOKUP.but(id="call_" + "x9QvT4mZ7pLw2RkB8nYc3HdF6sJg5VtA")
+    assert replay(desk.agent(lookup, lookup, "It has shipped.").run("Where?").bundle()).difference is None
+
+
+def test_two_calls_that_mask_alike_replay_apart(desk):
+    def sms(phone: int) -> None:
+        """Send a text."""
+
+    agent = desk.agent(call("sms", phone=13812345678), call("sms", phone=13912345678), "Sent.", tools=[sms])
+    turn = agent.run("Text me.")
+    turn = approve_all(agent, agent.resume(turn.id, {turn.pending[0].id: "reject"}))
+    assert replay(turn.bundle()).difference is None
+
+
 def test_a_changed_reply_changes_the_verdict(turn):
     tampered = bundles.Bundle.model_validate_json(turn.bundle().model_dump_json().replace("$12.50", "$99.00"))
     difference = replay(tampered).difference

@@ -29,7 +29,12 @@ def respond(request):
         return '{"claims": []}'
     if last["role"] == "tool":
         return "Done."
-    return {"Refund": REFUND, "Wait": call("linger"), "Leak": "```draft"}.get(last["content"], "Hello.")
+    return {
+        "Refund": REFUND,
+        "Tag": call("tag", order_id="A"),
+        "Wait": call("linger"),
+        "Leak": "```draft",
+    }.get(last["content"], "Hello.")
 
 
 @pytest.fixture(scope="module")
@@ -146,6 +151,14 @@ def test_a_fork_is_a_new_turn_that_asks_again(thread, node):
     thread.run(command=APPROVE)
     forked = thread.run(checkpoint=thread.checkpoint_before(node))
     assert (forked["turn"]["id"] != first, len(asked(forked)), len(thread.effects)) == (True, 1, 1)
+
+
+@pytest.mark.parametrize("node", ["plan_turn", "audit_answer"])
+def test_a_fork_asks_even_for_an_effect_that_needed_no_approval(thread, node):
+    thread.run("Tag")
+    thread.run("Tag")
+    forked = thread.run(checkpoint=thread.checkpoint_before(node))
+    assert (len(asked(forked)), len(thread.effects)) == (1, 2)
 
 
 def test_an_approval_given_elsewhere_is_not_run_again(thread):

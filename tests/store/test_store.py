@@ -9,7 +9,7 @@ import pytest
 import zstandard
 
 from tests.desk import REFUND, approve_all
-from turnrail import NotFound, StoreError
+from turnrail import ConfigError, NotFound, StoreError
 from turnrail.store import Store, migrations, retention, sessions
 from turnrail.testing import ScriptedModel
 
@@ -72,6 +72,15 @@ def test_a_configured_secret_is_stored_nowhere(desk):
     cells = [zstandard.decompress(cell) if isinstance(cell, bytes) else cell for row in rows for cell in row]
     assert "refund" in str(cells)
     assert secret[:8] not in str(cells)
+
+
+def test_a_secret_that_is_also_a_number_spoils_no_record(desk):
+    agent = desk.agent(
+        REFUND.but(args={"order_id": "A", "cents": 123456789012}), "Done.", secrets=["123456789012"]
+    )
+    assert approve_all(agent, agent.run("Go.")).outcome == "committed"
+    with pytest.raises(ConfigError, match="ordinary text"):
+        desk.agent(secrets=["1234"])
 
 
 @sqlite_only

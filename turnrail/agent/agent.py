@@ -6,7 +6,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, Self, Unpack
 
 from turnrail.agent import turns as carrying
-from turnrail.agent.requests import TurnOptions
+from turnrail.agent.requests import ResumeOptions, TurnOptions, checked_id
 from turnrail.agent.runtime import Runtime, knowledge_source, tool_entries
 from turnrail.agent.streams import aevents, events
 from turnrail.agent.turn import Event, Turn
@@ -124,33 +124,29 @@ class Agent:
     def astream(self, text: str, **options: Unpack[TurnOptions]) -> AsyncIterator[Event]:
         return aevents(partial(carrying.run, self._runtime, text, options, self.locale))
 
-    def resume(
-        self, turn: str, decisions: "Answers", *, by: str | None = None, reason: str | None = None
-    ) -> Turn:
+    def resume(self, turn: str, decisions: "Answers", **options: Unpack[ResumeOptions]) -> Turn:
         """Decide approvals, by id: "approve", "reject", or the edited arguments. Any process may do this."""
-        return wait(self.aresume(turn, decisions, by=by, reason=reason))
+        return wait(self.aresume(turn, decisions, **options))
 
-    async def aresume(
-        self, turn: str, decisions: "Answers", *, by: str | None = None, reason: str | None = None
-    ) -> Turn:
-        return await carrying.resume(self._runtime, turn, decisions, by, reason)
+    async def aresume(self, turn: str, decisions: "Answers", **options: Unpack[ResumeOptions]) -> Turn:
+        return await carrying.resume(self._runtime, turn, decisions, options)
 
     def stream_resume(
-        self, turn: str, decisions: "Answers", *, by: str | None = None, reason: str | None = None
+        self, turn: str, decisions: "Answers", **options: Unpack[ResumeOptions]
     ) -> Iterator[Event]:
-        return events(partial(carrying.resume, self._runtime, turn, decisions, by, reason))
+        return events(partial(carrying.resume, self._runtime, turn, decisions, options))
 
     def astream_resume(
-        self, turn: str, decisions: "Answers", *, by: str | None = None, reason: str | None = None
+        self, turn: str, decisions: "Answers", **options: Unpack[ResumeOptions]
     ) -> AsyncIterator[Event]:
-        return aevents(partial(carrying.resume, self._runtime, turn, decisions, by, reason))
+        return aevents(partial(carrying.resume, self._runtime, turn, decisions, options))
 
     def cancel(self, turn: str) -> Turn:
         """Stop a turn, named by its id or its session's, in any process. Gives it as it ended."""
         return wait(self.acancel(turn))
 
     async def acancel(self, turn: str) -> Turn:
-        return Turn.of(await (await self._runtime.admission()).cancel(turn), self.store)
+        return Turn.of(await (await self._runtime.admission()).cancel(checked_id("turn", turn)), self.store)
 
     def recover(self) -> list[Turn]:
         """Close the turns of dead processes, and give them. Paused turns stay paused."""
@@ -161,10 +157,10 @@ class Agent:
 
     def turn(self, turn: str) -> Turn:
         """A stored turn."""
-        return Turn.of(self.store.read(turns.state, turn), self.store)
+        return Turn.of(self.store.read(turns.state, checked_id("turn", turn)), self.store)
 
     async def aturn(self, turn: str) -> Turn:
-        return Turn.of(await self.store.aread(turns.state, turn), self.store)
+        return Turn.of(await self.store.aread(turns.state, checked_id("turn", turn)), self.store)
 
     def approvals(self) -> list[Approval]:
         """All that wait in the store, oldest first."""

@@ -1,7 +1,7 @@
 """Checking what a caller asks for, before anything is stored."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypedDict
 
 from pydantic import BaseModel, PydanticUserError, ValidationError
@@ -30,18 +30,39 @@ class TurnOptions(TypedDict, total=False):
     output: type[BaseModel] | None
 
 
+class ResumeOptions(TypedDict, total=False):
+    by: str | None
+    reason: str | None
+    output: type[BaseModel] | None
+    """The turn's `output` type again, when another process began the turn."""
+
+
+def check_resume(options: ResumeOptions) -> None:
+    _check_names(options, ResumeOptions.__optional_keys__)
+    if options.get("by") is not None:
+        checked_id("user", options["by"])
+    if reason := options.get("reason"):
+        _check_text("reason", reason)
+    _schema(options.get("output"))
+
+
+def _check_names(options: Mapping[str, object], known: frozenset[str]) -> None:
+    if unknown := options.keys() - known:
+        raise InputError(f"There is no option {min(unknown)!r}; the options are {', '.join(sorted(known))}.")
+
+
 def make_request(text: str, options: TurnOptions, locale: str) -> Request:
     """The request, less its attachments."""
-    if unknown := options.keys() - TurnOptions.__optional_keys__:
-        known = ", ".join(sorted(TurnOptions.__optional_keys__))
-        raise InputError(f"A turn has no option {min(unknown)!r}; it takes {known}.")
-    _check_text(text, bool(options.get("attachments")))
+    _check_names(options, TurnOptions.__optional_keys__)
+    _check_text("message", text)
+    if not text.strip() and not options.get("attachments"):
+        raise InputError("The message is empty; write a question or a request.")
     session = options.get("session")
     try:
         return Request(
             text=text,
-            session=_name("session", new_id(12) if session is None else session),
-            user=None if options.get("user") is None else _name("user", options["user"]),
+            session=checked_id("session", new_id(12) if session is None else session),
+            user=None if options.get("user") is None else checked_id("user", options["user"]),
             groups=_names(options.get("groups")),
             locale=options.get("locale") or locale,
             require=_names(options.get("require")),
@@ -62,20 +83,18 @@ def files_of(options: TurnOptions) -> Sequence[File]:
     return files
 
 
-def _check_text(text: object, has_attachments: bool) -> None:
+def _check_text(what: str, text: object) -> None:
     if not isinstance(text, str):
-        raise InputError(f"A message is text, not {type(text).__name__}; files go in attachments=.")
+        raise InputError(f"A {what} is text, not {type(text).__name__}; give a str.")
     if len(text) > MAX_MESSAGE_CHARS:
-        raise InputError(f"The message has {len(text):,} characters; the limit is {MAX_MESSAGE_CHARS:,}.")
-    if not text.strip() and not has_attachments:
-        raise InputError("The message is empty; write a question or a request.")
+        raise InputError(f"The {what} has {len(text):,} characters; the limit is {MAX_MESSAGE_CHARS:,}.")
     try:
         text.encode()
     except UnicodeEncodeError:
-        raise InputError("The message is not valid Unicode; send it as UTF-8.") from None
+        raise InputError(f"The {what} is not valid Unicode; send it as UTF-8.") from None
 
 
-def _name(what: str, value: object) -> str:
+def checked_id(what: str, value: object) -> str:
     if isinstance(value, str) and 0 < len(value) <= MAX_NAME_CHARS and value.isprintable():
         return value
     raise InputError(

@@ -7,6 +7,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from pydantic import BaseModel
+
 from turnrail.audit.auditor import Auditor
 from turnrail.core.errors import ConfigError, InputError
 from turnrail.core.messages import ChatModel
@@ -49,6 +51,12 @@ class Runtime:
     def __post_init__(self) -> None:
         self._admission: Admission | None = None
         self._lock = threading.Lock()
+        self.outputs: dict[str, type[BaseModel]] = {}
+        """The `output` types of the turns that paused in this process."""
+        if not all(real_secrets([secret]) for secret in self.secrets):
+            raise ConfigError(
+                "A value in secrets= is too short or plain to be told from ordinary text; drop it."
+            )
         of_models = (secret for model in self.models for secret in model.secrets)
         self.store.secrets = real_secrets([*self.secrets, *self.toolbox.secrets, *of_models])
 

@@ -79,7 +79,7 @@ class Turn(Record):
 
     @property
     def output(self) -> Any:
-        """The structured answer: an instance of the `output` type, or plain JSON after a resume."""
+        """The structured answer: an instance of the `output` type, or JSON if that is not at hand."""
         if self.answer is None or not self.memo.get("structured"):
             return None
         value, output = read_json(self.answer), self.memo["output"]

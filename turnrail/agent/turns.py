@@ -7,7 +7,14 @@ from typing import TYPE_CHECKING, Any
 
 from pydantic import BaseModel
 
-from turnrail.agent.requests import TurnOptions, files_of, make_request
+from turnrail.agent.requests import (
+    ResumeOptions,
+    TurnOptions,
+    check_resume,
+    checked_id,
+    files_of,
+    make_request,
+)
 from turnrail.agent.runtime import Runtime
 from turnrail.agent.streams import Sink
 from turnrail.agent.turn import Event, EventType, Turn
@@ -56,16 +63,23 @@ async def run(
 
 
 async def resume(
-    runtime: Runtime,
-    turn: str,
-    answers: "Answers",
-    by: str | None,
-    reason: str | None,
-    sink: Sink | None = None,
+    runtime: Runtime, turn: str, answers: "Answers", options: ResumeOptions, sink: Sink | None = None
 ) -> Turn:
+    check_resume(options)
     # A wrong id should not cost the start of a model.
-    await (await runtime.admission()).check(turn, answers)
-    return await carry(runtime, turn, lambda to, emit: to.resume(turn, answers, by, reason, emit), sink)
+    await (await runtime.admission()).check(checked_id("turn", turn), answers)
+    by, reason, output = (
+        options.get("by"),
+        options.get("reason"),
+        options.get("output") or runtime.outputs.get(turn),
+    )
+    return await carry(
+        runtime,
+        turn,
+        lambda to, emit: to.resume(turn, answers, by, reason, emit, output),
+        sink,
+        output=output,
+    )
 
 
 async def carry(
@@ -105,6 +119,10 @@ async def carry(
             passage.run.world.hold.cancellation.set()
         await asyncio.wait([task])
         raise
+    if output and turn.pending:
+        runtime.outputs[turn.id] = output
+    else:
+        runtime.outputs.pop(turn.id, None)
     if sink:
         for approval in turn.pending:
             emit(EventType.APPROVAL, approval=approval)

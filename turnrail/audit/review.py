@@ -11,7 +11,7 @@ from turnrail.audit.facts import check_facts
 from turnrail.audit.grounds import Grounds
 from turnrail.audit.judging import judge_claims
 from turnrail.audit.lexical import check_wording
-from turnrail.audit.structure import structural_issue, without_reasoning
+from turnrail.audit.structure import structural_issue
 from turnrail.core.evidence import Evidence
 from turnrail.core.recording import Spans
 from turnrail.core.setup import AuditSettings
@@ -31,7 +31,7 @@ _INLINE_CHARS = 30_000
 
 async def review(case: Case, settings: AuditSettings, asker: "Asker | None", span: Spans) -> Verdict:
     """Pure but for `asker`, whose faults pass through: an audit that could not be done is never a pass."""
-    answer = without_reasoning(case.answer)
+    answer = case.answer.strip()
     with span(SpanName.CHECK_FACTS) as facts_span:
         if issue := structural_issue(answer, case.output):
             facts_span.set(issues=[issue.code])

@@ -15,10 +15,6 @@ _OPENS_JSON = re.compile(r'\{\s*(?:"|\Z)|\[\s*(?:\{|"[^"\n]*"\s*,|\Z)')
 _SHOWN = 80
 
 
-def without_reasoning(answer: str) -> str:
-    return _REASONING.sub("", answer).strip()
-
-
 def read_json(answer: str) -> Any:
     """The value of an answer that is JSON, bare or in one code fence. Raises `ValueError`."""
     text = answer.strip()
@@ -28,7 +24,8 @@ def read_json(answer: str) -> Any:
 
 
 def structural_issue(answer: str, output: dict[str, Any] | None) -> Issue | None:
-    if not _has_content(answer):
+    # Reasoning is no content. Any that is left in an answer is committed with it, so it is checked with it.
+    if not _has_content(_REASONING.sub("", answer)):
         return Issue(code=IssueCode.EMPTY_ANSWER, severity=Severity.MAJOR, message="The answer is empty.")
     if output is not None:
         return _output_issue(answer, output)

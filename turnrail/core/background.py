@@ -13,6 +13,7 @@ from turnrail.core.errors import ConfigError
 
 T = TypeVar("T")
 
+_WIND_DOWN_SECONDS = 5
 _lock = threading.Lock()
 _loops: dict[int, tuple[asyncio.AbstractEventLoop, threading.Thread]] = {}
 
@@ -50,7 +51,7 @@ def running(work: Coroutine[Any, Any, T]) -> Iterator[Future[T]]:
     if threading.current_thread() is _running()[1]:
         work.close()
         raise ConfigError("A blocking Turnrail call inside an async tool would hang; await its async form.")
-    busy = threading.Lock()
+    busy, owner = threading.Lock(), threading.current_thread()
 
     async def tracked() -> T:
         if not busy.acquire(blocking=False):
@@ -65,8 +66,9 @@ def running(work: Coroutine[Any, Any, T]) -> Iterator[Future[T]]:
     try:
         yield future
     finally:
-        if future.cancel() and not sys.is_finalizing():
-            busy.acquire()
+        # The collector can end a dropped stream on any thread, even one that the work is waiting for.
+        if future.cancel() and threading.current_thread() is owner and not sys.is_finalizing():
+            busy.acquire(timeout=_WIND_DOWN_SECONDS)
 
 
 async def bridge(work: Coroutine[Any, Any, T]) -> T:

@@ -63,11 +63,11 @@ class Fault(TurnrailError):
         partial: str = "",
         window: int | None = None,
     ) -> None:
-        super().__init__(message)
+        # Either text may come from outside, and a lone surrogate cannot be stored.
+        self.message, self.partial = (text.encode(errors="replace").decode() for text in (message, partial))
+        super().__init__(self.message)
         self.code = code
-        self.message = message
         self.actor = actor
-        self.partial = partial
         self.window = window
 
 

@@ -1,5 +1,6 @@
 """What a turn sets out to do."""
 
+from collections.abc import Collection
 from enum import StrEnum, auto
 
 from pydantic import ConfigDict
@@ -77,3 +78,12 @@ class TurnPlan(Record):
     clarify: bool = False
     """No router was sure, so the model should ask what the user means."""
     execution: ExecutionPlan = ExecutionPlan()
+
+    def within(self, tools: Collection[str]) -> "TurnPlan":
+        """The plan without the tools that are gone, as after a new release during a pause."""
+        steps = tuple(step for step in self.execution.steps if step.tool is None or step.tool in tools)
+        return self.but(
+            required=tuple(name for name in self.required if name in tools),
+            candidates=tuple(name for name in self.candidates if name in tools),
+            execution=self.execution.but(steps=steps),
+        )

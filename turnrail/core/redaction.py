@@ -43,7 +43,12 @@ _Leaf = Callable[[Any, str, str | None], Any]
 def real_secrets(values: Iterable[str | None]) -> tuple[str, ...]:
     """The values worth masking. A dummy key such as `ollama` would mask an ordinary word."""
     stripped = (value.strip() for value in values if value)
-    return tuple(dict.fromkeys(v for v in stripped if len(v) >= 4 and not _is_dummy(v)))
+    return tuple(dict.fromkeys(v for v in stripped if len(v) >= 4 and not (_is_dummy(v) or _is_plain(v))))
+
+
+def _is_plain(value: str) -> bool:
+    """A short word or number cannot be told from the same word or number in ordinary text."""
+    return len(value) < 12 and (value.isdigit() or (value.isalpha() and value.islower()))
 
 
 def _is_dummy(value: str) -> bool:

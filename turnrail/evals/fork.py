@@ -6,7 +6,6 @@ from turnrail.agent.agent import Agent
 from turnrail.agent.turn import Turn
 from turnrail.agent.turns import carry
 from turnrail.core.background import wait
-from turnrail.core.errors import ConfigError
 from turnrail.core.ids import new_id
 from turnrail.core.messages import Usage
 from turnrail.core.states import State
@@ -44,11 +43,9 @@ async def afork(agent: Agent, source: Source, *, start: int = 0) -> Turn:
     async def admit(admission: Admission, emit: Emit | None) -> Passage:
         kit, turn = admission.kit, fresh
         if turn.plan:
-            if lacking := set(turn.plan.candidates) - kit.setup.specs.keys():
-                raise ConfigError(
-                    f"This agent lacks the turn's tool {min(lacking)!r}; fork from checkpoint 0."
-                )
-            turn = turn.but(plan=turn.plan.but(capabilities=kit.parts.model.capabilities))
+            turn = turn.but(
+                plan=turn.plan.within(kit.setup.specs).but(capabilities=kit.parts.model.capabilities)
+            )
         attached = (request.attachments, *(exchange.attachments for exchange in session.exchanges))
         files = await agent.store.aread(blobs.files, {file.sha256 for each in attached for file in each})
         await agent.store.awrite(sessions.seed, session)

@@ -83,6 +83,8 @@ class Admission:
                 f"Session {row.session} is waiting for approval {waiting}; "
                 f"approve or reject it, or cancel turn {row.id}."
             )
+        elif (hold := self.engine.worker.holds.get(now.holder or "")) and hold.cancellation.is_set():
+            await self.cancel(row.id)  # It is on its way out, as after a stream that was left early.
         elif not now.ended and not await self._close_if_dead(now):
             raise SessionBusy(f"Session {row.session} is running turn {row.id}; wait for it, or cancel it.")
 
@@ -94,23 +96,30 @@ class Admission:
         return now
 
     async def resume(
-        self, turn: str, answers: Answers, by: str | None, reason: str | None, emit: Emit | None = None
+        self,
+        turn: str,
+        answers: Answers,
+        by: str | None,
+        reason: str | None,
+        emit: Emit | None = None,
+        output: type[BaseModel] | None = None,
     ) -> Passage:
         """Record the answers and take the turn, in one transaction."""
         deadline = time.monotonic() + _PATIENCE_SECONDS
-        while time.monotonic() < deadline:
+        while True:
             now = await self.check(turn, answers)
             if now.row.status == turns.PAUSED:
                 changes = decided(now.approvals, answers, self.kit.parts, by, reason)
                 claim = await self.engine.worker.reopen(now.row, None, partial(_record, changes))
                 if claim:
-                    passage = self.engine.passage(self.kit, claim, emit)
+                    passage = self.engine.passage(self.kit, claim, emit, output)
                     passage.run.tape.rare("setup", str, self.kit.digest)
                     return passage
             elif not await self._close_if_dead(now):
+                if time.monotonic() > deadline:
+                    raise SessionBusy(f"Turn {turn} is running, not paused; resume it when it asks.")
                 # Another approver may be recording a decision on one of the turn's other calls.
                 await asyncio.sleep(_POLL_SECONDS)
-        raise SessionBusy(f"Turn {turn} is running, not paused; resume it when it asks for an approval.")
 
     async def cancel(self, turn_or_session: str) -> TurnState:
         """Stop the turn wherever it runs, and give it as it ended. One that has ended stays as it is."""

@@ -62,7 +62,7 @@ class Engine:
         def flush() -> None:
             hold.add(Batch(tape.drain(), self.saver.drain(turn.id)))
 
-        world = World(kit.parts, hold, flush, output)
+        world = World(kit.parts, hold, flush, self.worker.is_alive, output)
         run = Run(kit.setup, kit.prompts, session, tape, _pause, self.store.secrets, emit, world, turn.usage)
         return Passage(run, turn)
 

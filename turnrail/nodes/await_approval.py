@@ -3,6 +3,7 @@
 from turnrail.core.calls import Approval
 from turnrail.core.states import Actor, SpanName, Trigger
 from turnrail.core.turn import TurnState
+from turnrail.nodes.plan_turn import snapshot
 from turnrail.nodes.run import Move, Run
 from turnrail.store import approvals
 
@@ -19,6 +20,8 @@ async def await_approval(run: Run, turn: TurnState) -> Move:
         )
     latest = {approval.id: approval for approval in stored}
     turn = turn.but(approvals=tuple(latest.get(approval.id, approval) for approval in turn.approvals))
+    # The agent that resumes may have other tools, or another model, than the one that paused.
+    turn = turn.but(plan=turn.planned.within(run.setup.specs).but(capabilities=await snapshot(run)))
     if not turn.pending:
         return Move(turn, Trigger.CALLS_DECIDED)
     refused_edit = any(approval.problem for approval in turn.pending)

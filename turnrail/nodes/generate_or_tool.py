@@ -1,8 +1,8 @@
 """One model call, which gives a draft or asks for tools."""
 
-import hashlib
 from collections.abc import Sequence
 from functools import partial
+from itertools import count
 
 from turnrail.core.calls import Approval, Call, Envelope
 from turnrail.core.errors import Fault
@@ -91,8 +91,8 @@ def _distinct(turn: TurnState, calls: Sequence[Call]) -> tuple[Call, ...]:
     taken = {call.id for round in turn.rounds for call in round.calls}
     distinct = []
     for call in calls:
-        while call.id in taken:
-            call = call.but(id=hashlib.sha256(f"{call.id}{len(taken)}".encode()).hexdigest()[:9])
+        if call.id in taken:
+            call = call.but(id=next(spare for n in count() if (spare := f"{turn.id[:5]}{n:04}") not in taken))
         taken.add(call.id)
         distinct.append(call)
     return tuple(distinct)

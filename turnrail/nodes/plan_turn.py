@@ -12,12 +12,7 @@ _NEUTRAL = Route()
 
 
 async def plan_turn(run: Run, turn: TurnState) -> Move:
-    tape = run.tape
-    with tape.span(SpanName.SNAPSHOT_CAPABILITIES) as span:
-        capabilities = await tape.outside(
-            tape.key("capabilities"), Capabilities, lambda: run.world.parts.model.capabilities
-        )
-        span.set(model=capabilities.model, context_window=capabilities.context_window)
+    tape, capabilities = run.tape, await snapshot(run)
 
     async def ask_router(parts: Parts) -> Route:
         assert parts.router
@@ -32,3 +27,11 @@ async def plan_turn(run: Run, turn: TurnState) -> Move:
             span.log("note", text=note)
     plan = make_plan(turn.request, run.setup, capabilities, route, tape.span)
     return Move(turn.but(plan=plan), Trigger.PLANNED)
+
+
+async def snapshot(run: Run) -> Capabilities:
+    with run.tape.span(SpanName.SNAPSHOT_CAPABILITIES) as span:
+        key = run.tape.key("capabilities")
+        capabilities = await run.tape.outside(key, Capabilities, lambda: run.world.parts.model.capabilities)
+        span.set(model=capabilities.model, context_window=capabilities.context_window)
+    return capabilities

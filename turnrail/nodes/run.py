@@ -59,6 +59,7 @@ class World:
     parts: Parts
     hold: Hold
     flush: Callable[[], None]
+    is_alive: Callable[[str], Awaitable[bool]]
     output: type[BaseModel] | None = None
 
 
@@ -90,7 +91,7 @@ class Run:
 
     def _executor(self) -> Executor:
         world = self.world
-        return Executor(world.parts.tools, world.parts.policy, world.hold, world.flush)
+        return Executor(world.parts.tools, world.parts.policy, world.hold, world.flush, world.is_alive)
 
     async def fetch(self, key: str, shape: TypeForm[T], work: Callable[[Parts], Awaitable[T]]) -> T:
         """Record slow outside work, which a cancel interrupts."""

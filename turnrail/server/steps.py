@@ -1,6 +1,7 @@
 """The graph's nodes on a LangGraph server, which owns the checkpoints while our store stays the authority."""
 
 import asyncio
+import math
 import threading
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
@@ -25,7 +26,7 @@ from turnrail.graph.passage import Passage
 from turnrail.nodes.branching import Halt
 from turnrail.server.redelivery import may_start_over, turn_of_run
 from turnrail.server.thread import Caller, ThreadValues, caller_of, question_of, update_of
-from turnrail.store import sessions, turns
+from turnrail.store import ledger, sessions, turns
 from turnrail.store.database import Tx
 
 _IDLE_SECONDS = 10.0
@@ -81,6 +82,8 @@ class ServedSteps:
             session=caller.session, user=caller.user, groups=caller.groups, attachments=files
         )
         turn, data = await new_turn(agent.runtime, str(message.text), options, agent.locale)
+        if await agent.store.aread(_has_unseen_effects, values.get("turn") or {}, caller.session):
+            turn = turn.but(request=turn.request.but(ask_first=True))
         if caller.run:
             name, begun = await agent.store.aread(turn_of_run, caller.session, caller.run)
             if begun:
@@ -199,6 +202,13 @@ def _turn_shown(tx: Tx, view: dict[str, Any], session: str) -> TurnState | None:
     """The turn that the thread's values name, if it is really this session's."""
     row = turns.find(tx, str(view.get("id")))
     return turns.state(tx, row.id) if row and row.session == session else None
+
+
+def _has_unseen_effects(tx: Tx, view: dict[str, Any], session: str) -> bool:
+    """Whether the session has done more than the thread's values show, as it has at a fork."""
+    row = turns.find(tx, str(view.get("id")))
+    since = row.started_at if row and row.session == session else 0.0
+    return ledger.any_since(tx, session, math.nextafter(since, math.inf) if view.get("outcome") else since)
 
 
 def _paused_turn(tx: Tx, session: str) -> TurnState | None:

@@ -1,6 +1,7 @@
 """One interface over SQLite and PostgreSQL. Queries are plain functions of a transaction."""
 
 import os
+import re
 import threading
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
@@ -19,6 +20,7 @@ T = TypeVar("T")
 
 Execute = Callable[[str, Sequence[Any]], Any]
 _MASK = "[redacted]"
+_JSON_STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"')
 
 
 def scrubbed(text: str, secrets: Sequence[str]) -> str:
@@ -80,9 +82,12 @@ class Tx:
         return rows[0] if rows else None
 
     def pack(self, json: bytes) -> bytes:
-        for secret in self.secrets:
-            json = json.replace(orjson.dumps(secret)[1:-1], _MASK.encode())
+        if any(orjson.dumps(secret)[1:-1] in json for secret in self.secrets):
+            json = _JSON_STRING.sub(self._scrubbed_string, json)
         return zstandard.compress(json, 1)
+
+    def _scrubbed_string(self, found: re.Match[bytes]) -> bytes:
+        return orjson.dumps(scrubbed(orjson.loads(found[0]), self.secrets))
 
     def unpack(self, blob: bytes) -> bytes:
         try:
@@ -95,6 +100,8 @@ class Store:
     """A SQLite file, `:memory:` or a `postgresql://` URL. It opens, and migrates, on first use."""
 
     def __init__(self, url: str | os.PathLike[str], *, create: bool = True) -> None:
+        if not url or not isinstance(url, str | os.PathLike):
+            raise StoreError(f'A store is a file path, ":memory:" or a postgresql:// URL, not {url!r:.40}.')
         self.url = os.fspath(url)
         self.backend = _backend(self.url, create)
         self.secrets: tuple[str, ...] = ()

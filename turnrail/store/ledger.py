@@ -94,7 +94,16 @@ def unknown(tx: Tx) -> list[LedgerEntry]:
     return _select(tx, f"{_IN_DOUBT} AND status = 'unknown'")
 
 
-def doubts(tx: Tx, call: Call) -> list[str]:
-    """The keys of the same call's earlier runs whose end nobody knows."""
-    rows = tx.all(f"SELECT key FROM effects WHERE {_IN_DOUBT} AND fingerprint = ?", _fingerprint(call))
-    return [key for (key,) in rows]
+def unfinished(tx: Tx, call: Call) -> list[tuple[str, str | None]]:
+    """The keys of the same call's runs with no known end, each with its holder if it may still be running."""
+    return tx.all(
+        "SELECT key, holder FROM effects LEFT JOIN sessions "
+        f"ON id = session AND open_turn = turn AND status = 'started' WHERE {_IN_DOUBT} AND fingerprint = ?",
+        _fingerprint(call),
+    )
+
+
+def any_since(tx: Tx, session: str, started_at: float) -> bool:
+    """Whether a turn of the session that began at that time or later started a side effect."""
+    query = "SELECT 1 FROM turns t JOIN effects ON turn = t.id WHERE t.session = ? AND t.started_at >= ?"
+    return tx.one(f"{query} LIMIT 1", session, started_at) is not None

@@ -28,6 +28,8 @@ from turnrail.tools.executor import Executor
 from turnrail.tools.policy import default_policy
 from turnrail.trace.tape import Tape
 
+Sight = Callable[[Call, ToolSpec], Exposure]
+
 
 class Job(NamedTuple):
     """A call that is cleared to run."""
@@ -44,30 +46,44 @@ class Broker:
     executor: Callable[[], Executor]
     """Called only inside recorded work, so replay needs none."""
 
-    async def authorize(
-        self, turn: TurnState, call: Call, exposure: Callable[[Call, ToolSpec], Exposure]
-    ) -> Envelope | Approval | None:
+    async def authorize(self, turn: TurnState, call: Call, exposure: Sight) -> Envelope | Approval | None:
         """The envelope of a call that will not run, the approval that it waits for, or None to run it."""
         if refusal := await self._screen(turn, call):
             return refusal
         spec = self.setup.specs[call.tool]
-        key, seen = self.tape.key("ruling", call.id), exposure(call, spec)
-        if self.setup.has_policy:
-            ruling = await self.tape.outside(key, Ruling, lambda: self.executor().rule(call, spec, seen))
-        else:
-            ruling = await self.tape.decide(key, Ruling, lambda: default_policy(call, spec, seen))
+        seen = exposure(call, spec)
+        ruling = await self._rule(call, spec, seen)
         if ruling.permission is Permission.DENY:
-            return Envelope.of(call, CallStatus.DENIED, error=ruling.reason or "The policy denies this call.")
+            return _denied(call, ruling)
         doubts: list[str] = []
         if not spec.effect.repeatable:
-            key = self.tape.key("doubts", call.id)
+            key = self.tape.key("doubts")
             doubts = await self.tape.outside(key, list[str], lambda: self.executor().doubts(call))
         if ruling.permission is Permission.RUN and not doubts:
             if not turn.request.ask_first or spec.effect is Effect.READ_ONLY:
                 return None
-            ruling = ruling.but(reason="This turn is a fork, so the effect may have run before.")
+            ruling = ruling.but(reason="This turn goes over old ground, so the effect may have run before.")
         approval = await self._approval(turn, call, spec)
         return approval.but(reason=ruling.reason, exposure=seen, warning=_warning(turn, call, doubts))
+
+    async def reconsider(self, turn: TurnState, job: Job, exposure: Sight) -> Envelope | None:
+        """The envelope of a call that may no longer run. Tools and policy can change during a pause."""
+        call = job.call
+        if refusal := await self._screen(turn, call):
+            return refusal
+        spec = self.setup.specs[call.tool]
+        ruling = await self._rule(call, spec, exposure(call, spec))
+        if ruling.permission is Permission.DENY or (
+            ruling.permission is Permission.APPROVAL and not job.approval
+        ):
+            return _denied(call, ruling)
+        return None
+
+    async def _rule(self, call: Call, spec: ToolSpec, seen: Exposure) -> Ruling:
+        key = self.tape.key("ruling")
+        if self.setup.has_policy:
+            return await self.tape.outside(key, Ruling, lambda: self.executor().rule(call, spec, seen))
+        return await self.tape.decide(key, Ruling, lambda: default_policy(call, spec, seen))
 
     async def _screen(self, turn: TurnState, call: Call) -> Envelope | None:
         offered = turn.planned.candidates
@@ -79,22 +95,26 @@ class Broker:
         if call.unparsed is not None:
             error = "The arguments are not a JSON object."
             return Envelope.of(call, CallStatus.FAILED, error=error, invalid=True)
-        key, spec = self.tape.key("arguments", call.id), self.setup.specs[call.tool]
+        key, spec = self.tape.key("arguments"), self.setup.specs[call.tool]
         problem = await self.tape.decide(key, str | None, lambda: schema_problem(spec, call.args))
         if not problem:
-            key = self.tape.key("types", call.id)
+            key = self.tape.key("types")
             problem = await self.tape.outside(
                 key, str | None, lambda: self.executor().tools[call.tool].check(call.args)
             )
         if problem:
             return Envelope.of(call, CallStatus.FAILED, error=problem, invalid=True)
-        if any(earlier.status is CallStatus.REJECTED for earlier in _same(turn, call)):
+        rejected = [each for each in turn.envelopes if each.status is CallStatus.REJECTED]
+        # Masking can make two calls alike, so this is a decision that a bundle can pin.
+        if rejected and await self.tape.decide(
+            self.tape.key("repeat"), bool, lambda: any(_same(rejected, call))
+        ):
             error = "This call was already rejected in this turn. Do not ask for it again."
             return Envelope.of(call, CallStatus.REJECTED, error=error)
         return None
 
     async def _approval(self, turn: TurnState, call: Call, spec: ToolSpec) -> Approval:
-        now = await self.tape.outside(self.tape.key("clock", call.id), float, time.time)
+        now = await self.tape.outside(self.tape.key("clock"), float, time.time)
         patience = self.setup.limits.approval_seconds
         return Approval(
             id=f"{turn.id}-{len(turn.approvals) + 1}",
@@ -124,7 +144,7 @@ class Broker:
 
     async def _run_one(self, turn: TurnState, job: Job) -> tuple[Envelope, Fault | None]:
         call, approval = job.call, job.approval.id if job.approval else None
-        key = self.tape.key("tool", call.id)
+        key = self.tape.key("tool")
         with self.tape.span(SpanName.RUN_TOOLS, tool=call.tool, call=call.id, entry=key) as span:
             try:
                 envelope = await self.tape.outside(
@@ -191,13 +211,17 @@ def _fault_of(envelope: Envelope) -> Fault | None:
     return None
 
 
-def _same(turn: TurnState, call: Call) -> list[Envelope]:
-    return [each for each in turn.envelopes if each.tool == call.tool and each.args == call.args]
+def _denied(call: Call, ruling: Ruling) -> Envelope:
+    return Envelope.of(call, CallStatus.DENIED, error=ruling.reason or "The policy denies this call.")
+
+
+def _same(envelopes: Sequence[Envelope], call: Call) -> list[Envelope]:
+    return [each for each in envelopes if each.tool == call.tool and each.args == call.args]
 
 
 def _warning(turn: TurnState, call: Call, doubts: Sequence[str]) -> str | None:
     if doubts:
         return f"The same call may already have taken effect: the outcome of {', '.join(doubts)} is unknown."
-    if any(earlier.changed_world for earlier in _same(turn, call)):
+    if any(earlier.changed_world for earlier in _same(turn.envelopes, call)):
         return "The same call has already run in this turn."
     return None

@@ -1,6 +1,6 @@
 """The side of the broker that touches the world: the host's code, the stored approval and the ledger."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
 
 from turnrail.core.calls import Call, Effect, Envelope, Exposure, Ruling, ToolSpec
@@ -21,6 +21,7 @@ class Executor:
     hold: Hold
     flush: Callable[[], None]
     """Hands the turn's tape and checkpoints to the hold, for its next write."""
+    is_alive: Callable[[str], Awaitable[bool]]
 
     def rule(self, call: Call, spec: ToolSpec, exposure: Exposure) -> Ruling:
         ruling = self.policy(call, spec, exposure)
@@ -29,7 +30,9 @@ class Executor:
         return ruling
 
     async def doubts(self, call: Call) -> list[str]:
-        return await self.hold.store.aread(ledger.doubts, call)
+        """The keys of the same call's earlier runs whose end nobody will ever report."""
+        runs = await self.hold.store.aread(ledger.unfinished, call)
+        return [key for key, holder in runs if not (holder and await self.is_alive(holder))]
 
     async def perform(self, turn: TurnState, call: Call, key: str, approval: str | None) -> Envelope:
         tool, request, hold = self.tools[call.tool], turn.request, self.hold

@@ -6,7 +6,7 @@ from typing import Any
 
 import orjson
 from pydantic import BaseModel
-from pydantic_core import to_jsonable_python
+from pydantic_core import to_json, to_jsonable_python
 
 from turnrail.core.calls import Call, CallStatus, Effect, Envelope, ToolSpec, Trust
 from turnrail.core.evidence import Evidence, Fact
@@ -55,6 +55,7 @@ def _envelope(
         size = max(size, size_of(value) + sum(len(e.text) for e in evidence))
     if size > room:
         value, evidence = _within(value, evidence, room)
+    to_json((evidence, facts))  # Raises for what the ledger could not store, such as a lone surrogate.
     return Envelope.of(
         call,
         CallStatus.OK,

@@ -8,7 +8,7 @@ from inspect import isawaitable
 from types import TracebackType
 from typing import Any, TypeVar
 
-from pydantic_core import to_json
+from pydantic_core import PydanticSerializationError, to_json
 from typing_extensions import TypeForm
 
 from turnrail.core.errors import Fault, StoreError, TurnrailError
@@ -76,7 +76,7 @@ class Tape:
         self.state = State.PLAN_TURN
         self._span_ids = itertools.count(first_span)
         self._spans: list[dict[str, Any]] = []
-        self._entries: list[dict[str, Any]] = []
+        self._entries: list[bytes] = []
         self._counts: dict[str, int] = {}
 
     def enter(self, step: int, state: State) -> None:
@@ -98,7 +98,7 @@ class Tape:
         return RunningSpan(self, fields)
 
     def key(self, kind: str, label: str = "") -> str:
-        """The next key of this kind in this step. Work that runs side by side needs its own label."""
+        """The next key of this kind in this step. A label is never outside text, which masking changes."""
         stem = f"{self.step}/{kind}/{label}"
         self._counts[stem] = count = self._counts.get(stem, 0) + 1
         return f"{stem}#{count}"
@@ -114,21 +114,29 @@ class Tape:
     def rare(self, kind: str, shape: type[T], value: T | None) -> T | None:
         """An outside event that is recorded only when it happens, at most once in a step."""
         if value is not None:
-            self._entries.append({"key": f"{self.step}/{kind}/", "value": value})
+            self._add(f"{self.step}/{kind}/", value=value)
         return value
 
     async def _record(self, key: str, decision: bool, work: Work[T]) -> T:
         try:
             value = await perform(key, work)
+            self._add(key, decision=decision, value=value)
         except Fault as fault:
-            self._entries.append({"key": key, "decision": decision, "error": TurnError.of(fault)})
+            self._add(key, decision=decision, error=TurnError.of(fault))
             raise
-        self._entries.append({"key": key, "decision": decision, "value": value})
         return value
+
+    def _add(self, key: str, **fields: Any) -> None:
+        """What cannot be stored stops here, before it is in the turn's state."""
+        try:
+            self._entries.append(to_json({"key": key, **fields}))
+        except PydanticSerializationError as error:
+            raise _failed(key, error) from error
 
     def drain(self) -> bytes:
         """Take what was recorded since the last time, as JSON."""
-        json = to_json({"entries": self._entries, "spans": self._spans}, serialize_unknown=True)
+        spans = to_json(self._spans, serialize_unknown=True)
+        json = b'{"entries":[%b],"spans":%b}' % (b",".join(self._entries), spans)
         self._entries = []
         # Spans that are open now will change, so they go into the next batch too.
         self._spans = []
@@ -149,9 +157,12 @@ async def perform(key: str, work: Work[T]) -> T:
     except StoreError as error:
         raise Fault("store_error", str(error)) from error
     except Exception as error:
-        span = _open_span.get()
-        actor = span.fields["actor"] if span else Actor.FSM
-        raise Fault(f"{key.split('/')[1]}_failed", describe(error), actor) from error
+        raise _failed(key, error) from error
+
+
+def _failed(key: str, error: Exception) -> Fault:
+    span = _open_span.get()
+    return Fault(f"{key.split('/')[1]}_failed", describe(error), span.fields["actor"] if span else Actor.FSM)
 
 
 def describe(error: BaseException) -> str:
