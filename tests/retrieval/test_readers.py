@@ -94,7 +94,7 @@ def test_rows_are_numbered_as_a_spreadsheet_shows_them():
     ],
 )
 def test_awkward_tables_lose_no_value(data, texts):
-    assert [text for _, text in read("a.csv", data)] == texts
+    assert [text for _, text in readers.read("a.csv", data)] == texts
 
 
 CELL = st.text('ab,;"\n 退', min_size=1, max_size=6).filter(str.strip)
@@ -105,7 +105,7 @@ def test_whatever_csv_writes_is_read_back(rows, delimiter):
     file = io.StringIO()
     csv.writer(file, delimiter=delimiter).writerows([("x", "y", "z"), *rows])
     expected = ["x: {}\ny: {}\nz: {}".format(*map(str.strip, row)) for row in rows]
-    assert [text for _, text in read("a.csv", file.getvalue())] == expected
+    assert [text for _, text in readers.read("a.csv", file.getvalue())] == expected
 
 
 def test_json_gives_a_record_for_each_object():
@@ -213,3 +213,24 @@ def test_a_file_past_the_size_limit_is_not_opened(tmp_path):
     with open(tmp_path / "dump.txt", "wb") as file:
         file.truncate(readers.MAX_FILE_BYTES + 1)
     assert Knowledge(tmp_path / "dump.txt").ingest().failed == {"dump.txt": "It is over 256 MB; split it."}
+
+
+def test_a_page_with_no_text_is_named_and_the_rest_go_in(caplog):
+    assert [chunk.location for chunk in readers.read("a.pdf", pdf("Refunds", "", "Returns"))] == [
+        "page 1",
+        "page 3",
+    ]
+    assert "a.pdf has no text on page 2" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        ("退款需要三天", "gbk"),
+        ("退款需要三天，請耐心等候。", "big5"),
+        ("返金には三日かかります。", "shift_jis"),
+        ("환불은 3일 걸립니다", "euc-kr"),
+    ],
+)
+def test_east_asian_code_pages_are_told_apart(text, encoding):
+    assert [chunk.text for chunk in readers.read("a.txt", text.encode(encoding))] == [text]

@@ -112,7 +112,7 @@ def _knowledge(settings: Settings) -> Any:
 
     if settings.index and not settings.docs and not os.path.isdir(settings.index):
         raise ConfigError(f"There is no index at {settings.index}; check the path, or run `turnrail ingest`.")
-    return Knowledge(*settings.docs, index=settings.index, embedder=settings.embedder)
+    return Knowledge(*settings.docs, **settings.knowledge_options)
 
 
 def _tools(settings: Settings) -> list[Any]:

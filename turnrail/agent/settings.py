@@ -64,7 +64,9 @@ class Settings(_Table):
     instructions: str | None = None
     docs: Annotated[list[Location], _listed] = []
     index: Location | None = None
+    mode: str | None = None
     embedder: str | None = None
+    chroma: str | None = None
     tools: Annotated[list[str], _listed] = []
     builtins: dict[Literal["web_search", "run_command"], dict[str, Any]] = {}
     mcp_servers: dict[str, Annotated[dict[str, Any], AfterValidator(_run_beside_file)]] = Field(
@@ -76,6 +78,10 @@ class Settings(_Table):
     locale: str | None = None
     prompts: Location | None = None
     limits: dict[str, Any] | None = None
+
+    @property
+    def knowledge_options(self) -> dict[str, Any]:
+        return {"index": self.index, "mode": self.mode, "embedder": self.embedder, "chroma": self.chroma}
 
 
 def read_settings(path: str | os.PathLike[str]) -> Settings:

@@ -120,7 +120,7 @@ def _knowledge(
             raise ConfigError("That agent has no Knowledge; name the documents instead.")
         return own
     paths = paths or settings.docs
-    given = {"index": settings.index, "embedder": settings.embedder} | given
+    given = settings.knowledge_options | given
     kept = given["index"] or given.get("chroma")
     if not paths and (ingesting or not kept):
         how = "turnrail ingest handbook/" if ingesting else "--docs handbook/ or --index FOLDER"

@@ -1,5 +1,6 @@
 """Files to chunks. Each reader's library is imported when a file of its kind turns up."""
 
+import logging
 from collections.abc import Callable, Iterable
 from importlib import import_module
 from pathlib import Path
@@ -9,6 +10,8 @@ from turnrail.retrieval.chunks import Chunk, well_formed
 
 MAX_FILE_BYTES = 256 * 2**20
 MAX_TEXT_CHARS = 256 * 2**20
+
+_log = logging.getLogger("turnrail")
 
 _READERS = {
     ".md": "markup.read_markdown",
@@ -58,6 +61,10 @@ def read(name: str, data: bytes) -> list[Chunk]:
     except Exception as error:  # Parsers raise all kinds on a damaged file, and the other files must go in.
         cause = " ".join(str(error).split())[:120] or type(error).__name__
         raise InputError(f"It is not a readable {path.suffix} file ({cause}); save it again.") from error
+    blank = [chunk.location for chunk in chunks if not chunk.text]
+    chunks = [chunk for chunk in chunks if chunk.text]
     if not chunks and data.strip():
         raise InputError("It holds no text; if it is a scan, run OCR on it first.")
+    if blank:
+        _log.warning("%s has no text on %.200s; if that is a scan, run OCR on it.", name, ", ".join(blank))
     return chunks

@@ -7,7 +7,7 @@ import chardet
 from turnrail.core.errors import InputError
 
 # Given every code page to choose from, a short English or Chinese file is often taken for another.
-_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252", "gb18030")
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252", "gb18030", "big5", "shift_jis", "euc-kr")
 
 
 def decode(data: bytes) -> str:

@@ -15,6 +15,7 @@ logging.getLogger("pypdf").addHandler(logging.NullHandler())
 
 
 def read_pdf(data: bytes) -> Iterator[Chunk]:
+    """A page with no text gives one empty chunk, so that it can be named."""
     try:
         reader = PdfReader(io.BytesIO(data))
         # Many files are encrypted only against editing, and open with the empty password.
@@ -24,4 +25,5 @@ def read_pdf(data: bytes) -> Iterator[Chunk]:
     if locked:
         raise InputError("It is encrypted; save a copy without the password.")
     for number, page in enumerate(reader.pages, 1):
-        yield from prose([page.extract_text()], f"page {number}")
+        location = f"page {number}"
+        yield from list(prose([page.extract_text()], location)) or [Chunk("", location, "")]
