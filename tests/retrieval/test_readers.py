@@ -94,7 +94,7 @@ def test_rows_are_numbered_as_a_spreadsheet_shows_them():
     ],
 )
 def test_awkward_tables_lose_no_value(data, texts):
-    assert [text for _, text in readers.read("a.csv", data)] == texts
+    assert [text for _, text in read("a.csv", data)] == texts
 
 
 CELL = st.text('ab,;"\n 退', min_size=1, max_size=6).filter(str.strip)
@@ -105,7 +105,7 @@ def test_whatever_csv_writes_is_read_back(rows, delimiter):
     file = io.StringIO()
     csv.writer(file, delimiter=delimiter).writerows([("x", "y", "z"), *rows])
     expected = ["x: {}\ny: {}\nz: {}".format(*map(str.strip, row)) for row in rows]
-    assert [text for _, text in readers.read("a.csv", file.getvalue())] == expected
+    assert [text for _, text in read("a.csv", file.getvalue())] == expected
 
 
 def test_json_gives_a_record_for_each_object():
