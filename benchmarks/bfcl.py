@@ -9,6 +9,7 @@ reply that opens with prose is stopped and counts as no call.
 import argparse
 import asyncio
 import json
+import os
 import random
 import re
 import sys
@@ -39,11 +40,13 @@ def sample(folder, seed, share):
         case = json.loads(line)
         by_category[case["category"]].append(case)
     chooser = random.Random(seed)
-    return [
+    cases = [
         case
         for category, count in SAMPLE.items()
         for case in chooser.sample(by_category[category][:-HELD_FOR_TUNING], max(1, round(count * share)))
     ]
+    chooser.shuffle(cases)
+    return cases
 
 
 def json_schema(node):
@@ -151,14 +154,18 @@ async def main(options):
         await model.download()
     await model.start()
     right = defaultdict(list)
-    with tempfile.TemporaryDirectory() as scratch:
+    with tempfile.TemporaryDirectory() as scratch, open(options.log or os.devnull, "a+") as log:
+        log.seek(0)
+        done = {(side, case): calls for side, case, calls in map(json.loads, log)}
         # One side after the other, so that each keeps the server's prompt cache.
         for side, ask in (
             ("Turnrail", lambda case: through_turnrail(model, case, Path(scratch) / "turns.db")),
             ("bind_tools", lambda case: through_bind_tools(model, case)),
         ):
             for case in cases:
-                calls = await ask(case)
+                if (calls := done.get((side, case["id"]))) is None:
+                    calls = await ask(case)
+                    print(json.dumps([side, case["id"], calls]), file=log, flush=True)
                 right[case["category"], side].append(verdict := is_right(calls, case))
                 print(side, case["id"], "right" if verdict else "wrong", calls, file=sys.stderr)
     await model.stop()
@@ -174,4 +181,5 @@ if __name__ == "__main__":
     parser.add_argument("--model", help="a hub id or GGUF file; the default model if left out")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--share", type=float, default=1.0, help="of the 100 cases")
+    parser.add_argument("--log", help="a file of the replies so far, from which a stopped run goes on")
     asyncio.run(main(parser.parse_args()))

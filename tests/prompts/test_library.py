@@ -117,6 +117,7 @@ def test_the_tags_of_an_override_are_fenced_too(tmp_path):
         ("locales/en/system.toml", "role = 3", "not text"),
         ("locales/en/system.toml", 'rol = "x"', "did you mean system.role"),
         ("locales/zh/retry.toml", 'missing_tool = "{tool}"', "takes {tools}"),
+        ("locales/fr.toml", 'role = "x"', "would be ignored"),
         ("notes.txt", "x", "holds no overrides"),
     ],
 )

@@ -111,6 +111,7 @@ class Layout:
         return {
             "report": report,
             "sourced": sourced and not small,
+            "brief": small and sourced and not (report or self.tools or turn.request.output),
             "cite": may_cite and (self._must_cite or not small),
             "must_cite": may_cite and self._must_cite,
             "found_nothing": found_nothing and not (small and (bool(turn.rounds) or not turn.attempts)),

@@ -29,6 +29,8 @@ def load_sources(folder: str | os.PathLike[str] | None = None) -> PromptSources:
     root = Path(folder).expanduser()
     if not root.is_dir():
         raise ConfigError(f"The prompts folder {root} does not exist; create it or leave prompts= out.")
+    for stray in root.glob("locales/*.toml"):
+        raise ConfigError(f"{stray} would be ignored; move it to locales/<locale>/<area>.toml.")
     return overridden(_built_in(), _read_folder(root), root)
 
 
