@@ -33,7 +33,7 @@ class Size(NamedTuple):
 
 
 FULL = Size(kills=1000, races=1000, outages=10, sessions=200, turns=10_000, sprint=1000)
-SHORT = Size(kills=24, races=24, outages=2, sessions=4, turns=120, sprint=20)
+SHORT = Size(kills=24, races=24, outages=2, sessions=3, turns=300, sprint=20)
 
 
 @contextmanager
