@@ -1,9 +1,8 @@
 import openai
 import pytest
 
-from turnrail import Agent, tool
-from turnrail.core.errors import ConfigError, Fault
-from turnrail.testing import ScriptedModel, ScriptedServer, call
+from turnrail import Agent, ConfigError, Knowledge, Model, tool
+from turnrail.testing import Fault, ScriptedModel, ScriptedServer, call
 
 HI = [{"role": "user", "content": "Hi"}]
 ASKED = {"role": "assistant", "tool_calls": [{"id": "a", "function": {"name": "f", "arguments": "{}"}}]}
@@ -104,3 +103,47 @@ def test_a_failed_assertion_in_a_scripted_function_fails_the_test():
         pytest.raises(openai.BadRequestError),
     ):
         ask(server)
+
+
+def shop(model, tmp_path):
+    knowledge = Knowledge(index=tmp_path / "index", rewrite="always")
+    knowledge.add_texts({"returns": "Returns are free."})
+    return Agent(model, tools=[stock], knowledge=knowledge, store=":memory:")
+
+
+def test_side_calls_are_answered_outside_the_script_of_both_stand_ins(tmp_path):
+    script = call("stock", item="tea"), "Tea is in stock."
+    direct = ScriptedModel(*script, side_calls=True, can_judge=True)
+    with ScriptedServer(*script, side_calls=True) as server:
+        for stand_in, model in [(direct, direct), (server, Model("any", base_url=server.url))]:
+            with shop(model, tmp_path) as agent:
+                turn = agent.run("Any tea?")
+            assert turn.answer == "Tea is in stock."
+            purposes = [each.prompt.purpose for each in turn.trace.model_calls]
+            assert purposes == ["query_rewrite", "answer", "answer", "claim_extraction"]
+            stand_in.assert_finished()
+
+
+def test_a_side_call_can_have_a_reply_of_its_own(tmp_path):
+    judge = {
+        "claim_extraction": {"claims": ["Returns are slow."]},
+        "claim_verdict": lambda _: {"verdicts": [{"claim": 1, "verdict": "unsupported", "quote": ""}]},
+    }
+    with shop(
+        ScriptedModel("Returns are slow.", repeat=True, side_calls=judge, can_judge=True), tmp_path
+    ) as agent:
+        assert [issue.code for issue in agent.run("Are returns slow?").issues] == ["claim_grounding_failed"]
+    with pytest.raises(ConfigError, match="claim_extraction"):
+        ScriptedModel(side_calls={"claims": "{}"})
+
+
+def test_a_script_that_side_calls_put_out_of_step_names_the_remedy(tmp_path):
+    with (
+        pytest.raises(AssertionError) as failure,
+        ScriptedServer("Returns are free.") as server,
+        shop(Model("any", base_url=server.url), tmp_path) as agent,
+    ):
+        turn = agent.run("Are returns free?")
+        assert turn.answer
+    assert "side_calls=True" in turn.error.message
+    assert "query_rewrite" in failure.value.__notes__[0]

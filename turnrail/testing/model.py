@@ -1,6 +1,7 @@
 """A model that plays a script in this process."""
 
 import asyncio
+from collections.abc import Mapping
 from typing import Any
 
 from turnrail.core.errors import ConfigError, Fault
@@ -13,17 +14,25 @@ from turnrail.testing.script import Script, as_reply, pieces
 class ScriptedModel(Script, AlwaysReady):
     """Gives its replies in order, and keeps each `ModelRequest` in `requests`.
 
-    A reply is text, `call(...)`, a list of those, a `Reply`, a `Fault`, or a function (plain or async) of the
-    request that returns one. Text streams `chunk_size` characters at a time, `delay` seconds apart. `repeat`
-    starts the script again when it ends. Other keywords set `Capabilities`, such as `context_window`.
+    A reply is text, `call(...)`, a list of those, a dict for JSON, a `Reply`, a `Fault`, or a function
+    (plain or async) of the request that returns one. Text streams `chunk_size` characters at a time, `delay`
+    seconds apart. `repeat` starts the script again when it ends. `side_calls=True` answers claim checks and
+    query rewrites outside the script, with nothing found; a mapping gives a side call a reply of its own.
+    Other keywords set `Capabilities`, such as `context_window`.
     """
 
     secrets: tuple[str, ...] = ()
 
     def __init__(
-        self, *replies: Any, chunk_size: int = 16, delay: float = 0, repeat: bool = False, **capabilities: Any
+        self,
+        *replies: Any,
+        chunk_size: int = 16,
+        delay: float = 0,
+        repeat: bool = False,
+        side_calls: bool | Mapping[str, Any] = False,
+        **capabilities: Any,
     ) -> None:
-        super().__init__(replies, repeat)
+        super().__init__(replies, repeat, side_calls)
         if unknown := capabilities.keys() - Capabilities.model_fields.keys():
             known = ", ".join(Capabilities.model_fields)
             raise ConfigError(f"ScriptedModel has no option {min(unknown)!r}; its capabilities are {known}.")
@@ -35,7 +44,7 @@ class ScriptedModel(Script, AlwaysReady):
 
     async def complete(self, request: ModelRequest, listener: Listener | None = None) -> Reply:
         self.requests.append(request)
-        entry = await self._next(request)
+        entry = await self._next(request, request.prompt.purpose)
         if isinstance(entry, Fault):
             await self._stream("", entry.partial, listener)
             raise Fault(entry.code, entry.message, Actor.LLM, partial=entry.partial, window=entry.window)

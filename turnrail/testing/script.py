@@ -2,14 +2,19 @@
 
 import inspect
 import threading
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
+
+import orjson
 
 from turnrail.core.calls import Call
 from turnrail.core.errors import ConfigError, Fault
 from turnrail.core.ids import new_id
 from turnrail.core.messages import Reply
 from turnrail.core.states import Actor
+
+_NOTHING_TO_ADD: dict[str, Any] = {"claim_extraction": {"claims": []}, "query_rewrite": {"keywords": ""}}
+_SIDE_CALLS = (*_NOTHING_TO_ADD, "claim_verdict", "routing_plan")
 
 
 def call(tool: str, /, **args: Any) -> Call:
@@ -20,7 +25,12 @@ def call(tool: str, /, **args: Any) -> Call:
 class Script:
     """Hands out replies in order, to any thread."""
 
-    def __init__(self, replies: Sequence[Any], repeat: bool) -> None:
+    def __init__(self, replies: Sequence[Any], repeat: bool, side_calls: bool | Mapping[str, Any]) -> None:
+        own = side_calls if isinstance(side_calls, Mapping) else {}
+        if unknown := own.keys() - _SIDE_CALLS:
+            raise ConfigError(f"There is no side call {min(unknown)!r}; use {', '.join(_SIDE_CALLS)}.")
+        self._aside = {} if side_calls is False else {**_NOTHING_TO_ADD, **own}
+        self._took_replies: set[str] = set()
         self._replies = replies
         self._repeat = repeat
         self._played = 0
@@ -36,30 +46,49 @@ class Script:
         if unused := self.unused:
             raise AssertionError(f"{len(unused)} scripted replies were never asked for, first {unused[0]!r}")
         if self._played > len(self._replies) and not self._repeat:
-            raise AssertionError(f"{self._played} requests came for {len(self._replies)} scripted replies")
+            came = f"{self._played} requests came for {len(self._replies)} scripted replies."
+            raise AssertionError(f"{came} {self._advice()}".rstrip())
 
-    async def _next(self, request: Any) -> Any:
+    def _advice(self) -> str:
+        """The usual reason why a script is out of step."""
         with self._lock:
-            position = self._played
-            self._played += 1
-        count = len(self._replies)
-        if position >= count and not (self._repeat and count):
-            message = f"Request {position + 1} came, but the script has {count} replies; add one."
-            return Fault("script_exhausted", message, Actor.LLM)
-        entry = self._replies[position % count]
+            names = sorted(self._took_replies)
+        if not names:
+            return ""
+        option = "True" if _NOTHING_TO_ADD.keys() >= set(names) else "{name: reply}"
+        return f"Side calls ({', '.join(names)}) took replies; side_calls={option} answers them apart."
+
+    async def _next(self, request: Any, purpose: str) -> Any:
+        entry = self._aside[purpose] if purpose in self._aside else self._take(purpose)
         if callable(entry):
             entry = entry(request)
         return await entry if inspect.isawaitable(entry) else entry
 
+    def _take(self, purpose: str) -> Any:
+        with self._lock:
+            position = self._played
+            self._played += 1
+            if purpose in _SIDE_CALLS:
+                self._took_replies.add(purpose)
+        count = len(self._replies)
+        if position >= count and not (self._repeat and count):
+            message = f"Request {position + 1} came, but the script has {count} replies; add one."
+            return Fault("script_exhausted", f"{message} {self._advice()}".rstrip(), Actor.LLM)
+        return self._replies[position % count]
+
 
 def as_reply(entry: Any) -> Reply:
-    """The reply that text, a call or a list of them stands for."""
+    """The reply that text, a dict, a call or a list of text and calls stands for."""
     if isinstance(entry, Reply):
         reply = entry
+    elif isinstance(entry, dict):
+        reply = Reply(text=orjson.dumps(entry).decode())
     else:
         parts = entry if isinstance(entry, list | tuple) else [entry]
         if not all(isinstance(part, str | Call) for part in parts):
-            raise ConfigError(f"Cannot play {entry!r}; script text, call(...), a list of them or a Reply.")
+            raise ConfigError(
+                f"Cannot play {entry!r}; script text, call(...), a list of them, a dict or a Reply."
+            )
         reply = Reply(
             text="".join(part for part in parts if isinstance(part, str)),
             calls=tuple(part for part in parts if isinstance(part, Call)),

@@ -2,6 +2,7 @@
 
 import asyncio
 import threading
+from collections.abc import Mapping
 from concurrent.futures import Future
 from typing import TYPE_CHECKING, Any, Self
 
@@ -26,6 +27,7 @@ class ScriptedServer(Script):
     request's JSON body. Like a strict provider, the server refuses a call with no result, a key other than
     `api_key`, and a prompt above `context_window`. Bodies are kept in `requests`, beside
     `headers` and `paths`, unless `record` is off. `models` replaces the answer to `GET /models`.
+    `side_calls` is as for `ScriptedModel`.
     """
 
     def __init__(
@@ -34,12 +36,13 @@ class ScriptedServer(Script):
         chunk_size: int = 16,
         delay: float = 0,
         repeat: bool = False,
+        side_calls: bool | Mapping[str, Any] = False,
         api_key: str | None = None,
         context_window: int | None = None,
         models: wire.Raw | None = None,
         record: bool = True,
     ) -> None:
-        super().__init__(replies, repeat)
+        super().__init__(replies, repeat, side_calls)
         self.requests: list[dict[str, Any]] = []
         self.headers: list[dict[str, str]] = []
         self.paths: list[str] = []
@@ -71,9 +74,11 @@ class ScriptedServer(Script):
         self._port = listening.result()
         return self
 
-    def __exit__(self, *_: object) -> None:
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
         self._closing.set_result(None)
         self._thread.join()
+        if error and (advice := self._advice()):
+            error.add_note(advice)
         if self._crash:
             raise self._crash
 
@@ -127,7 +132,7 @@ class ScriptedServer(Script):
     async def _play(self, body: dict[str, Any], tokens: int) -> wire.Raw | wire.Events:
         if self._window and tokens > self._window:
             return _overflow(self._window, tokens)
-        entry = await self._next(body)
+        entry = await self._next(body, wire.purpose_of(body))
         if isinstance(entry, wire.Raw | wire.Events):
             return entry
         if isinstance(entry, Fault):

@@ -70,6 +70,11 @@ def whole(reply: Reply, prompt_tokens: int) -> Raw:
     return Raw({**_ENVELOPE, "object": "chat.completion", "choices": choices, "usage": usage})
 
 
+def purpose_of(body: Mapping[str, Any]) -> str:
+    """`Model` names a structured reply's schema after what it is for."""
+    return str((body.get("response_format") or {}).get("json_schema", {}).get("name", "answer"))
+
+
 def pairing_problem(messages: Sequence[Mapping[str, Any]]) -> str | None:
     """Why a strict provider would refuse these messages: each call needs one result, straight after it."""
     waiting: set[str] = set()
