@@ -117,7 +117,8 @@ def _encode(message: Message, dialect: Dialect, files: Mapping[str, bytes]) -> b
             {"role": "tool", "tool_call_id": _id(message.call_id or "", dialect), "content": message.text}
         )
     if all(each.sha256 in files for each in message.attachments):
-        message.memo[int(dialect)] = encoded
+        # A copy, because orjson leaves kilobytes of spare room in each result, and these live long.
+        message.memo[int(dialect)] = bytes(memoryview(encoded))
     return encoded
 
 

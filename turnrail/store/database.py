@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, Protocol, TypeVar
 import orjson
 import zstandard
 
-from turnrail.core.errors import StoreError
+from turnrail.core.errors import ConfigError, StoreError
 
 if TYPE_CHECKING:
     from concurrent.futures import ThreadPoolExecutor
@@ -107,10 +107,18 @@ class Store:
         self.secrets: tuple[str, ...] = ()
         self._create = create
         self._migrated = False
+        self._process: int | None = None
         self._lock = threading.Lock()
         self._threads: ThreadPoolExecutor | None = None
 
+    def check_process(self) -> None:
+        """A forked child has its parent's connections and locks, and none of its threads."""
+        self._process = self._process or os.getpid()
+        if self._process != os.getpid():
+            raise ConfigError("This agent was used before the process forked; start it after the fork.")
+
     def open(self) -> None:
+        self.check_process()
         if self._migrated:
             return
         from turnrail.store.migrations import migrate
@@ -139,6 +147,7 @@ class Store:
         """Run blocking work on the store's own threads, which no slow tool can occupy."""
         import asyncio
 
+        self.check_process()
         if (threads := self._threads) is None:
             from concurrent.futures import ThreadPoolExecutor
 

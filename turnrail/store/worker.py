@@ -2,7 +2,6 @@
 
 import asyncio
 import itertools
-import os
 import threading
 import time
 from collections import OrderedDict
@@ -10,7 +9,7 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import NamedTuple, TypeVar
 
-from turnrail.core.errors import ConfigError, StoreError
+from turnrail.core.errors import StoreError
 from turnrail.core.ids import new_id
 from turnrail.core.session import Exchange, Session
 from turnrail.core.turn import TurnState
@@ -40,7 +39,6 @@ class Worker:
         self.holds: dict[str, Hold] = {}
         """By token."""
         self._id = new_id(16)
-        self._process = os.getpid()
         self._serial = itertools.count()
         self._abandoned: list[Hold] = []
         self._sessions: OrderedDict[str, tuple[str, Session]] = OrderedDict()
@@ -100,9 +98,7 @@ class Worker:
                     # The caller left, and may have given the hold up before the store had it.
                     self.abandon(hold)
 
-        if os.getpid() != self._process:
-            # The child has the parent's name and connections, and none of its threads.
-            raise ConfigError("This agent was used before the process forked; start it after the fork.")
+        self.store.check_process()
         self.holds[hold.token] = hold
         self._watch()
         try:
