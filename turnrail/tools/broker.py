@@ -106,9 +106,8 @@ class Broker:
             return Envelope.of(call, CallStatus.FAILED, error=problem, invalid=True)
         rejected = [each for each in turn.envelopes if each.status is CallStatus.REJECTED]
         # Masking can make two calls alike, so this is a decision that a bundle can pin.
-        if rejected and await self.tape.decide(
-            self.tape.key("repeat"), bool, lambda: any(_same(rejected, call))
-        ):
+        key = self.tape.key("repeat")
+        if len(rejected) > 0 and await self.tape.decide(key, bool, lambda: any(_same(rejected, call))):
             error = "This call was already rejected in this turn. Do not ask for it again."
             return Envelope.of(call, CallStatus.REJECTED, error=error)
         return None
@@ -120,6 +119,7 @@ class Broker:
             id=f"{turn.id}-{len(turn.approvals) + 1}",
             turn=turn.id,
             session=turn.request.session,
+            user=turn.request.user,
             call=call.id,
             tool=call.tool,
             args=call.args,
