@@ -7,7 +7,19 @@ import pytest
 from pydantic import BaseModel, field_validator
 
 from tests.desk import LOOKUP, REFUND, approve_all
-from turnrail import Auditor, InputError, Knowledge, Limits, NotFound, SessionDenied
+from turnrail import (
+    Agent,
+    Auditor,
+    ConfigError,
+    Fact,
+    InputError,
+    Knowledge,
+    Limits,
+    NotFound,
+    Route,
+    SessionDenied,
+    Skill,
+)
 from turnrail.core.errors import CONTEXT_OVERFLOW, Fault
 from turnrail.core.messages import Reply, Usage
 from turnrail.testing import ScriptedModel, call
@@ -249,3 +261,22 @@ def test_an_unknown_turn_is_named(desk):
     for ask in (agent.turn, agent.cancel, lambda turn: agent.resume(turn, {})):
         with pytest.raises(NotFound, match="nope"):
             ask("nope")
+
+
+@pytest.mark.parametrize(
+    ("make", "remedy"),
+    [
+        (lambda: Agent(router=lambda routing: None), r"Router\(rules\)"),
+        (lambda: Agent(policy="ask"), "default_policy"),
+        (lambda: Agent(memory="notes.db"), "MemorySource"),
+        (lambda: Limits(tool_round=3), "fields are tool_rounds"),
+        (lambda: Limits(tool_rounds=-1), "tool_rounds: .* 0"),
+        (lambda: Skill("orders"), r"Skill\(name=...\)"),
+        (lambda: Route(steps=[{"tol": "lookup"}]), "steps.0.tol"),
+        (lambda: Fact(name="total", requird=True), "no field 'requird'"),
+    ],
+)
+def test_a_mistake_in_the_setup_is_one_line_at_once(make, remedy):
+    with pytest.raises(ConfigError, match=remedy) as raised:
+        make()
+    assert "\n" not in str(raised.value)

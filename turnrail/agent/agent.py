@@ -65,6 +65,12 @@ class Agent:
             raise ConfigError(
                 f'auditor= takes an Auditor, such as Auditor(claims="off"), not {auditor!r:.40}.'
             )
+        if not (router is None or hasattr(router, "route")):
+            raise ConfigError(f"router= takes a Router, such as Router(rules), not {type(router).__name__}.")
+        if not (policy is None or callable(policy)):
+            raise ConfigError(f"policy= takes a function like default_policy, not {type(policy).__name__}.")
+        if not (isinstance(memory, bool | None) or hasattr(memory, "recall")):
+            raise ConfigError(f"memory= takes True or a MemorySource, not {type(memory).__name__}.")
         self.store = Store(store)
         self.locale = locale
         knowledge = knowledge_source(knowledge)

@@ -84,7 +84,7 @@ def _arguments(settings: Settings) -> dict[str, Any]:
         arguments["auditor"] = Auditor(claims=settings.claims)
     if settings.limits is not None:
         try:
-            arguments["limits"] = Limits(**settings.limits)
+            arguments["limits"] = Limits.model_validate(settings.limits)
         except ValidationError as error:
             raise ConfigError(f"In [limits], {first_problem(error)}") from None
     return arguments

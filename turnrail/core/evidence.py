@@ -3,7 +3,10 @@
 from enum import StrEnum, auto
 from typing import Any
 
+from pydantic import ConfigDict
+
 from turnrail.core.record import Record
+from turnrail.core.written import Written
 
 
 class FactKind(StrEnum):
@@ -16,8 +19,10 @@ class FactKind(StrEnum):
     TEXT = auto()
 
 
-class Fact(Record):
+class Fact(Written):
     """A value that a tool or live data vouches for: exact, a range, or both."""
+
+    model_config = ConfigDict(extra="ignore")  # A remote service may say more about a fact than we read.
 
     name: str
     value: str | int | float | None = None

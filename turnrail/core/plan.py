@@ -3,19 +3,12 @@
 from collections.abc import Collection
 from enum import StrEnum, auto
 
-from pydantic import ConfigDict
-
 from turnrail.core.messages import Capabilities
 from turnrail.core.record import Record
+from turnrail.core.written import Written
 
 
-class _Written(Record):
-    """Hosts write these by hand, and a misspelt `forbidden` must not pass in silence."""
-
-    model_config = ConfigDict(extra="forbid")
-
-
-class Skill(_Written):
+class Skill(Written):
     """Instructions for one kind of work, with the tools that it allows or requires."""
 
     name: str
@@ -33,7 +26,7 @@ class Strategy(StrEnum):
     PLAN_AND_EXECUTE = auto()
 
 
-class PlanStep(_Written):
+class PlanStep(Written):
     goal: str = ""
     tool: str | None = None
     args: dict[str, object] | None = None
@@ -51,7 +44,7 @@ class ExecutionPlan(Record):
     steps: tuple[PlanStep, ...] = ()
 
 
-class Route(_Written):
+class Route(Written):
     """A router's reading of the user's message. The default leaves everything to the model."""
 
     intent: str = ""

@@ -3,17 +3,16 @@
 from functools import cached_property
 from typing import Literal
 
-from pydantic import ConfigDict, Field
+from pydantic import Field
 
 from turnrail.core.calls import ToolSpec
 from turnrail.core.plan import Skill
 from turnrail.core.record import Record
 from turnrail.core.verdict import ClaimCheck
+from turnrail.core.written import Written
 
 
-class Limits(Record):
-    model_config = ConfigDict(extra="forbid")
-
+class Limits(Written):
     tool_rounds: int = Field(default=6, ge=0)
     regenerations: int = Field(default=3, ge=0)
     prompt_chars: int = Field(default=400_000, gt=0)

@@ -7,8 +7,6 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
-from pydantic import ValidationError
-
 from turnrail.core.errors import ConfigError
 from turnrail.core.plan import Skill
 from turnrail.nodes.planner.names import unknown_name
@@ -73,9 +71,8 @@ def _read(path: Path) -> Skill:
             examples=head.get("examples") or (),
             **{field: _tool_names(head, keys) for field, keys in _TOOL_FIELDS.items()},
         )
-    except ValidationError as error:
-        first = error.errors()[0]
-        raise ConfigError(f"{path}: {first['loc'][0]}: {first['msg']}.") from None
+    except ConfigError as error:
+        raise ConfigError(f"{path}: {error}") from None
 
 
 def _front_matter(source: str, path: Path) -> dict[str, Any]:
