@@ -109,3 +109,9 @@ def test_an_approver_sees_invisible_characters_and_nothing_is_cut(cli, refund_de
     refund_desk(call("refund", order_id="订单" + "7" * 500 + "\u200b\u202e\n!", cents=1))
     shown = "订单" + "7" * 500 + r"\u200b\u202e\n!"
     assert shown in cli("ask", "Refund me").stderr and shown in cli("approvals").stdout
+
+
+def test_an_approver_sees_whose_call_it_is(cli, refund_desk):
+    refund_desk(REFUND)
+    cli("ask", "--user", "mei", "Refund it")
+    assert "for user mei" in cli("approvals").stdout

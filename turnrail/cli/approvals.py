@@ -45,7 +45,8 @@ def approvals(flags: Flags, as_json: bool) -> None:
     for each in waiting:
         show(f"{each.id}  {call_text(each.tool, each.args)}")
         asked = f"asked {local_time(each.requested_at)} in turn {each.turn}, session {each.session}"
-        show(f"  {each.effect}, {each.risk} risk; {asked}", dim=True)
+        whose = f"for user {each.user}; " if each.user else ""
+        show(f"  {whose}{each.effect}, {each.risk} risk; {asked}", dim=True)
         if each.warning:
             show(f"  Warning: {one_line(each.warning)}", fg="red")
     note(

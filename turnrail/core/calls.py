@@ -145,6 +145,8 @@ class Approval(Record):
     id: str
     turn: str
     session: str
+    user: str | None = None
+    """Who the call would act for, which a tool that reads its context has in no argument."""
     call: str
     tool: str
     args: dict[str, Any]
