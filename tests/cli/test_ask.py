@@ -1,6 +1,7 @@
 import json
 import os
 import pty
+import re
 import subprocess
 import sys
 
@@ -80,3 +81,9 @@ def test_made_safe_json_is_the_same_json(text):
     safe = plain(json.dumps(text, ensure_ascii=False))
     assert json.loads(safe) == text
     assert not set(plain(text)) & set("\x1b\x07\x08\r\x9b\u202e")
+
+
+def test_an_answer_comes_with_the_ids_to_trace_it_and_to_go_on(cli, refund_desk):
+    refund_desk("Hello.")
+    turn, session = re.search(r"turn (\w+), session (\w+)", cli("ask", "Hi").stderr).groups()
+    assert f"session {session}" in cli("trace", turn).stdout

@@ -28,6 +28,8 @@ def report(turn: "Turn", flags: Flags, as_json: bool) -> None:
         show(turn.to_json())
     else:
         show_answer(turn)
+    if turn.outcome is Outcome.COMMITTED:  # Every other ending names its turn below.
+        note(f"  turn {turn.id}, session {turn.session}", dim=True)
     explain(turn, flags)
     leave(_EXITS[turn.outcome])
 
