@@ -1,5 +1,7 @@
 from .agent.agent import Agent as Agent
 from .agent.turn import Event as Event
+from .agent.turn import EventType as EventType
+from .agent.turn import Failure as Failure
 from .agent.turn import Turn as Turn
 from .audit.auditor import Auditor as Auditor
 from .core.calls import Approval as Approval
@@ -15,6 +17,8 @@ from .core.calls import ToolSpec as ToolSpec
 from .core.calls import Trust as Trust
 from .core.errors import AlreadyDecided as AlreadyDecided
 from .core.errors import ConfigError as ConfigError
+from .core.errors import Fault as Fault
+from .core.errors import HoldLost as HoldLost
 from .core.errors import InputError as InputError
 from .core.errors import ModelUnavailable as ModelUnavailable
 from .core.errors import NotFound as NotFound
@@ -26,11 +30,14 @@ from .core.evidence import Citation as Citation
 from .core.evidence import Evidence as Evidence
 from .core.evidence import Fact as Fact
 from .core.evidence import Findings as Findings
+from .core.messages import Usage as Usage
 from .core.plan import PlanStep as PlanStep
 from .core.plan import Route as Route
 from .core.plan import Skill as Skill
 from .core.redaction import Redactor as Redactor
 from .core.setup import Limits as Limits
+from .core.sources import KnowledgeSource as KnowledgeSource
+from .core.sources import MemorySource as MemorySource
 from .core.states import Actor as Actor
 from .core.states import Outcome as Outcome
 from .core.states import State as State
@@ -47,6 +54,7 @@ from .retrieval.knowledge import Knowledge as Knowledge
 from .retrieval.live_data import LiveData as LiveData
 from .retrieval.results import Hit as Hit
 from .retrieval.results import IngestReport as IngestReport
+from .store.ledger import LedgerEntry as LedgerEntry
 from .tools.context import OutcomeUnknown as OutcomeUnknown
 from .tools.context import ToolContext as ToolContext
 from .tools.context import ToolError as ToolError
