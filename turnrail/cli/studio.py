@@ -19,15 +19,19 @@ _QUIET = {"LANGGRAPH_CLI_NO_ANALYTICS": "1", "LANGGRAPH_NO_VERSION_CHECK": "1"}
 
 @click.command()
 @agent_options
+@click.option("--user", metavar="ID", help="Who every message is from.  [default: nobody]")
+@click.option("--group", "groups", metavar="NAME", multiple=True, help="The user's access group; repeatable.")
 @click.option("--port", type=click.IntRange(1, 65535), default=2024, show_default=True)
 @click.option("--no-browser", is_flag=True, help="Do not open Studio.")
-def studio(port: int, no_browser: bool, flags: Flags) -> None:
+def studio(user: str | None, groups: tuple[str, ...], port: int, no_browser: bool, flags: Flags) -> None:
     """Serve the agent with `langgraph dev`, on loopback, for LangGraph Studio and langgraph-sdk."""
     if not find_spec("langgraph_api"):
         raise ConfigError("`turnrail studio` needs Turnrail's `studio` extra; install it.")
     with open_agent(flags):
         pass  # A mistake in the settings is reported here, not in the server's log.
-    environment = _QUIET | dict(os.environ) | {"TURNRAIL_AGENT_OPTIONS": json.dumps(flags)}
+    environment = _QUIET | dict(os.environ)
+    environment["TURNRAIL_AGENT_OPTIONS"] = json.dumps(flags)
+    environment["TURNRAIL_STUDIO_CALLER"] = json.dumps({"user": user, "groups": groups})
     with tempfile.TemporaryDirectory() as folder:
         config = Path(folder, "graphs.json")
         config.write_text(json.dumps({"dependencies": ["."], "graphs": {"agent": "turnrail.server:graph"}}))

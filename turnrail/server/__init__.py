@@ -6,7 +6,7 @@ graph of any agent, for a server configuration of your own.
 
 import json
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from turnrail.agent.agent import Agent
@@ -16,9 +16,12 @@ from turnrail.server.steps import ServedSteps
 from turnrail.server.thread import Conversation, ThreadValues
 
 
-def serve(agent: Agent | Callable[[], Agent]) -> Any:
-    """The 11-state graph with `messages` in and out. A function is called when the first turn needs it."""
-    steps = ServedSteps(agent if callable(agent) else lambda: agent)
+def serve(agent: Agent | Callable[[], Agent], *, user: str | None = None, groups: Sequence[str] = ()) -> Any:
+    """The 11-state graph with `messages` in and out. A function is called when the first turn needs it.
+
+    `user` and `groups` stand for every caller whom the server has not authenticated, as in development.
+    """
+    steps = ServedSteps(agent if callable(agent) else lambda: agent, user, groups)
     built = build_graph(steps.step, ThreadValues, input_schema=Conversation)
     return built.compile(name="turnrail").with_config(recursion_limit=MAX_STEPS)
 
@@ -29,4 +32,4 @@ def _configured_agent() -> Agent:
     return load_agent(**{"spec": os.environ.get("TURNRAIL_AGENT")} | flags)
 
 
-graph = serve(_configured_agent)
+graph = serve(_configured_agent, **json.loads(os.environ.get("TURNRAIL_STUDIO_CALLER", "{}")))

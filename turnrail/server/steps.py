@@ -3,7 +3,7 @@
 import asyncio
 import math
 import threading
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -40,8 +40,11 @@ class _Waiting:
 
 
 class ServedSteps:
-    def __init__(self, load: Callable[[], Agent]) -> None:
+    def __init__(
+        self, load: Callable[[], Agent], user: str | None = None, groups: Sequence[str] = ()
+    ) -> None:
         self._load = load
+        self._user, self._groups = user, tuple(groups)
         self._loading = threading.Lock()
         self._loaded: Agent | None = None
         self._waiting: dict[tuple[str, str | None], _Waiting] = {}
@@ -56,6 +59,8 @@ class ServedSteps:
 
     async def step(self, state: State, values: ThreadValues, config: RunnableConfig) -> Command[Any]:
         caller = caller_of(config)
+        if caller.user is None:
+            caller = caller._replace(user=self._user, groups=caller.groups or self._groups)
         command = await self._route(state, values, caller)
         if command.update:
             command.update["turn"]["run"] = caller.run
