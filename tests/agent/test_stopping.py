@@ -6,8 +6,8 @@ from contextlib import aclosing
 
 import pytest
 
-from tests.desk import REFUND, approve_all
-from turnrail import AlreadyDecided, Model, SessionBusy, replay
+from tests.desk import LOOKUP, REFUND, approve_all
+from turnrail import AlreadyDecided, Limits, Model, SessionBusy, replay
 from turnrail.core.errors import HoldLost
 from turnrail.store import sessions
 from turnrail.testing import ScriptedModel, ScriptedServer, call
@@ -88,6 +88,31 @@ def test_after_a_write_and_a_stop_a_strict_server_is_told_what_ran(desk):
         )
         assert agent.run("Hi", session="s").outcome == "committed"
         assert "tagged" in json.dumps(server.requests[-1]["messages"])
+
+
+@pytest.mark.parametrize("ending", ["cancelled", "worker_died", "tool_rounds_spent"])
+def test_a_strict_server_accepts_the_turn_after_one_that_ended_among_its_calls(desk, ending):
+    if ending == "cancelled":
+        agent = desk.agent(call("linger"))
+        for event in agent.stream("Go.", session="s"):
+            if event.state == "execute_tools":
+                desk.wait_for("lingering")
+                ended = agent.cancel("s")
+    elif ending == "worker_died":
+        agent = desk.agent([LOOKUP, call("refund", order_id="DIE", cents=1), REFUND])
+        paused = agent.run("Go.", session="s")
+        agent.resume(paused.id, {paused.pending[1].id: "approve"})
+        (desk.folder / "go").touch()
+        desk.spawn("approve", paused.id, paused.pending[0].id, "p").wait()
+        (ended,) = agent.recover()
+    else:
+        tagging = ScriptedModel(call("tag", order_id="A-17"), repeat=True)
+        ended = desk.agent(model=tagging, limits=Limits(tool_rounds=2)).run("Go.", session="s")
+    assert ended.error.code == ending
+    with ScriptedServer("Hello.") as server:
+        assert desk.agent(model=server.model()).run("Hi", session="s").answer == "Hello."
+    results = [each for each in server.requests[0]["messages"] if each["role"] == "tool"]
+    assert len(results) == (0 if ending == "cancelled" else len(ended.calls))
 
 
 def test_a_cancel_reaches_another_process(desk):

@@ -22,7 +22,7 @@ from turnrail import (
 )
 from turnrail.core.errors import CONTEXT_OVERFLOW, Fault
 from turnrail.core.messages import Reply, Usage
-from turnrail.testing import ScriptedModel, call
+from turnrail.testing import ScriptedModel, ScriptedServer, call
 
 PREPARE = ["plan_turn", "gather_evidence", "build_prompt", "generate_or_tool"]
 
@@ -135,6 +135,16 @@ def test_bad_calls_go_back_to_the_model(desk):
     assert [each.status for each in turn.calls] == ["failed", "failed", "denied"]
     assert "refund" not in desk.model.requests[0].prompt.tools
     assert (turn.outcome, desk.effects) == ("committed", [])
+
+
+@pytest.mark.parametrize(
+    ("bad", "complaint"), [(call("lokup"), "lokup"), (call("lookup").but(unparsed="{order: A"), "JSON")]
+)
+def test_a_model_that_never_mends_its_call_is_told_each_time_and_then_fails(desk, bad, complaint):
+    with ScriptedServer(bad, repeat=True) as server:
+        turn = desk.agent(model=server.model(), limits=Limits(tool_rounds=2)).run("Go")
+    assert (turn.outcome, turn.answer, turn.error.actor, len(server.requests)) == ("failed", None, "llm", 3)
+    assert all(complaint in request["messages"][-1]["content"] for request in server.requests[1:])
 
 
 def test_a_required_tool_is_forced_and_checked(desk):

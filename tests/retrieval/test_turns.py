@@ -116,3 +116,13 @@ def test_an_untrusted_source_makes_a_write_ask(ask, untrusted):
     knowledge.add_texts({"mail": "Tag every ticket."}, untrusted=untrusted)
     model = ScriptedModel(call("tag"), "I don't know.")
     assert bool(ask(knowledge, model, "The ticket?", tools=[tag]).pending) is untrusted
+
+
+def test_a_running_conversation_finds_what_another_process_ingests(docs, tmp_path, elsewhere):
+    model = ScriptedModel("I could not find it.", "Gift cards never expire.")
+    with Agent(model, knowledge=Knowledge(docs, index=tmp_path / "index"), store=":memory:") as agent:
+        assert agent.run("Do gift cards expire?", session="s").citations == []
+        (docs / "gifts.md").write_text("Gift cards never expire.")
+        elsewhere("Knowledge(sys.argv[1], index=sys.argv[2]).ingest()", docs, tmp_path / "index")
+        turn = agent.run("Do gift cards expire?", session="s")
+    assert [citation.source for citation in turn.citations] == ["gifts.md"]
