@@ -59,3 +59,15 @@ def test_a_named_agent_may_be_a_function_and_ignores_a_nearby_file(folder):
     )
     assert load_agent("app/json.py:make").store.url == "own.db"
     assert sys.modules["json"] is json
+
+
+def test_the_flags_of_ask_suit_the_other_commands(cli, folder, serve):
+    (folder / "hours.md").write_text("We open on weekdays.")
+    url = serve("Hello.", repeat=True, side_calls=True).url
+    flags = ["--docs", "hours.md", "--model", "m", "--base-url", url, "--store", "shop.db"]
+    turn = json.loads(cli("ask", "Hi", "--json", *flags).stdout)["id"]
+    lines = ["ingest", "search weekdays", "sessions", "effects", "approvals", "doctor"]
+    lines += [f"{command} {turn}" for command in ("trace", "checkpoints", "replay", "export", "eval add")]
+    for line in [*lines, "eval run --live", "prune"]:
+        done = cli(*line.split(), *flags)
+        assert done.exit_code == 0, (line, done.stderr)

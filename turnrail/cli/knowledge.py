@@ -11,7 +11,7 @@ import click
 from turnrail.agent.config import config_file, load_agent
 from turnrail.agent.settings import Settings, read_settings
 from turnrail.cli.exits import Exit, leave
-from turnrail.cli.options import Command, json_option
+from turnrail.cli.options import Command, json_option, unused_options
 from turnrail.cli.output import note, one_line, show, show_json
 from turnrail.core.errors import ConfigError
 from turnrail.retrieval.files import Source
@@ -23,6 +23,7 @@ _SKIPPED_SHOWN = 5
 
 def _knowledge_options(command: Command) -> Command:
     for option in (
+        unused_options("store", "model", "base_url", "instructions", "tools"),
         json_option,
         click.option("--config", metavar="FILE", help="Settings file.  [default: turnrail.toml, if there]"),
         click.option("--agent", "spec", metavar="MODULE:ATTR", help="Use the knowledge of your own Agent."),
@@ -37,6 +38,7 @@ def _knowledge_options(command: Command) -> Command:
 
 @click.command()
 @click.argument("paths", nargs=-1)
+@click.option("--docs", metavar="PATH", multiple=True, help="The same as a path; repeatable.")
 @_knowledge_options
 @click.option(
     "--group", "groups", metavar="NAME", multiple=True, help="Only this group sees them; repeatable."
@@ -46,8 +48,9 @@ def _knowledge_options(command: Command) -> Command:
 @click.option(
     "--unlabel", is_flag=True, help="Take earlier groups, tags and the untrusted mark off the paths."
 )
-def ingest(paths: Sequence[str], as_json: bool, unlabel: bool, **options: Any) -> None:
+def ingest(paths: Sequence[str], docs: Sequence[str], as_json: bool, unlabel: bool, **options: Any) -> None:
     """Add documents to an index, and bring it up to date with them."""
+    paths = [*paths, *docs]
     labels = {name: options.pop(name) for name in ("tags", "groups", "untrusted")}
     labelled = unlabel or any(labels.values())
     sources = [Source(path, **labels) if labelled else path for path in paths]

@@ -76,8 +76,21 @@ def turn_options(command: Command) -> Command:
 agent_options = _flag_options(*_FLAGS)
 """Passes `flags`, for `open_agent`."""
 
-store_options = _flag_options(*_OF_STORE)
-"""Passes `flags`, for `open_store`."""
+
+def store_options(command: Command) -> Command:
+    """Passes `flags`, for `open_store`."""
+    return unused_options(*_FLAGS.keys() - _OF_STORE)(_flag_options(*_OF_STORE)(command))
+
+
+def unused_options(*names: str) -> Callable[[Command], Command]:
+    """Agent flags that a command has no use for. It takes them, so that one set suits every command."""
+
+    def decorate(command: Command) -> Command:
+        for name in names:
+            command = click.option(_FLAGS[name][0], hidden=True, expose_value=False)(command)
+        return command
+
+    return decorate
 
 
 def command_line(*words: str, flags: Flags) -> str:
