@@ -14,7 +14,7 @@ from turnrail.core.messages import Reply
 from turnrail.core.states import Actor
 
 _NOTHING_TO_ADD: dict[str, Any] = {"claim_extraction": {"claims": []}, "query_rewrite": {"keywords": ""}}
-_SIDE_CALLS = (*_NOTHING_TO_ADD, "claim_verdict", "routing_plan")
+_SIDE_CALLS = (*_NOTHING_TO_ADD, "claim_verdict", "routing_plan", "eval_judge")
 
 
 def call(tool: str, /, **args: Any) -> Call:
