@@ -118,7 +118,7 @@ def _encode(message: Message, dialect: Dialect, files: Mapping[str, bytes]) -> b
         )
     if all(each.sha256 in files for each in message.attachments):
         # A copy, because orjson leaves kilobytes of spare room in each result, and these live long.
-        message.memo[int(dialect)] = bytes(memoryview(encoded))
+        encoded = message.memo[int(dialect)] = bytes(memoryview(encoded))
     return encoded
 
 
