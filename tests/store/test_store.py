@@ -125,3 +125,9 @@ def test_a_half_read_listing_holds_up_no_writer(desk):
 def test_a_listing_creates_no_store(store):
     with closing(Store(store, create=False)) as absent, pytest.raises(StoreError, match="run a turn first"):
         absent.read(sessions.latest)
+
+
+def test_two_threads_may_announce_the_same_worker(store):
+    with closing(Store(store)) as ours, closing(Store(store)) as other, ThreadPoolExecutor(8) as threads:
+        list(threads.map(ours.backend.announce, ["worker"] * 8))
+        assert other.backend.is_alive("worker")

@@ -101,7 +101,10 @@ class Sqlite:
         return FileLock(folder / name, _BUSY_SECONDS, mode=0o600, thread_local=False)
 
     def announce(self, worker: str) -> None:
-        if self._path and not self._presence:
+        # Checked under the turnstile: a second thread would wait for the lock that the first has just taken.
+        with self._turnstile:
+            if not self._path or self._presence:
+                return
             with self._connected(), self._lock_of(_GATE):
                 presence = self._lock_of(f"{worker}.worker")
                 # Every process that exits without closing leaves a file, which nobody else would look at.
