@@ -28,7 +28,9 @@ from .core.errors import StoreError as StoreError
 from .core.errors import TurnrailError as TurnrailError
 from .core.evidence import Citation as Citation
 from .core.evidence import Evidence as Evidence
+from .core.evidence import EvidenceKind as EvidenceKind
 from .core.evidence import Fact as Fact
+from .core.evidence import FactKind as FactKind
 from .core.evidence import Findings as Findings
 from .core.messages import Usage as Usage
 from .core.plan import PlanStep as PlanStep

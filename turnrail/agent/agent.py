@@ -1,7 +1,7 @@
 """The public Agent."""
 
 import os
-from collections.abc import AsyncIterator, Iterable, Iterator, Mapping, Sequence
+from collections.abc import AsyncGenerator, Generator, Iterable, Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any, Self, Unpack
 
@@ -123,11 +123,11 @@ class Agent:
     async def arun(self, text: str, **options: Unpack[TurnOptions]) -> Turn:
         return await carrying.run(self._runtime, text, options, self.locale)
 
-    def stream(self, text: str, **options: Unpack[TurnOptions]) -> Iterator[Event]:
+    def stream(self, text: str, **options: Unpack[TurnOptions]) -> Generator[Event, None, None]:
         """Run a turn and give its events, the last of which is `done`. Leaving early cancels it."""
         return events(partial(carrying.run, self._runtime, text, options, self.locale))
 
-    def astream(self, text: str, **options: Unpack[TurnOptions]) -> AsyncIterator[Event]:
+    def astream(self, text: str, **options: Unpack[TurnOptions]) -> AsyncGenerator[Event, None]:
         return aevents(partial(carrying.run, self._runtime, text, options, self.locale))
 
     def resume(self, turn: str, decisions: "Answers", **options: Unpack[ResumeOptions]) -> Turn:
@@ -139,12 +139,12 @@ class Agent:
 
     def stream_resume(
         self, turn: str, decisions: "Answers", **options: Unpack[ResumeOptions]
-    ) -> Iterator[Event]:
+    ) -> Generator[Event, None, None]:
         return events(partial(carrying.resume, self._runtime, turn, decisions, options))
 
     def astream_resume(
         self, turn: str, decisions: "Answers", **options: Unpack[ResumeOptions]
-    ) -> AsyncIterator[Event]:
+    ) -> AsyncGenerator[Event, None]:
         return aevents(partial(carrying.resume, self._runtime, turn, decisions, options))
 
     def cancel(self, turn: str) -> Turn:

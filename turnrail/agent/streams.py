@@ -2,7 +2,7 @@
 
 import asyncio
 import queue
-from collections.abc import AsyncIterator, Callable, Coroutine, Iterator
+from collections.abc import AsyncGenerator, Callable, Coroutine, Generator
 from typing import Any
 
 from turnrail.agent.turn import Event
@@ -12,7 +12,7 @@ Sink = Callable[[Event], None]
 Source = Callable[[Sink], Coroutine[Any, Any, object]]
 
 
-async def aevents(source: Source) -> AsyncIterator[Event]:
+async def aevents(source: Source) -> AsyncGenerator[Event, None]:
     """Closing the iterator early cancels the work, and waits until it has wound down."""
     events: asyncio.Queue[Event | None] = asyncio.Queue()
     task = asyncio.create_task(source(events.put_nowait))
@@ -26,7 +26,7 @@ async def aevents(source: Source) -> AsyncIterator[Event]:
             await asyncio.wait([task])
 
 
-def events(source: Source) -> Iterator[Event]:
+def events(source: Source) -> Generator[Event, None, None]:
     events: queue.SimpleQueue[Event | None] = queue.SimpleQueue()
     with running(source(events.put)) as future:
         future.add_done_callback(lambda _: events.put(None))

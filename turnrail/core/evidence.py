@@ -6,7 +6,7 @@ from typing import Any
 from pydantic import ConfigDict
 
 from turnrail.core.record import Record
-from turnrail.core.written import Written
+from turnrail.core.written import Many, Written
 
 
 class FactKind(StrEnum):
@@ -56,7 +56,7 @@ class Evidence(Record):
     """What the model cites it by, as in [2]. The turn assigns it."""
     data: Any = None
     """The JSON value behind `text`, when there is one."""
-    facts: tuple[Fact, ...] = ()
+    facts: Many[Fact] = ()
     score: float = 0.0
     untrusted: bool = False
     private: bool = False
@@ -72,7 +72,7 @@ class Citation(Record):
 class Findings(Record):
     """What a knowledge search gives a turn."""
 
-    evidence: tuple[Evidence, ...] = ()
+    evidence: Many[Evidence] = ()
     """Best first, with weak hits dropped."""
     needs_rewrite: bool = False
     """The query is worth a model call to rewrite."""

@@ -5,7 +5,7 @@ from enum import StrEnum, auto
 
 from turnrail.core.messages import Capabilities
 from turnrail.core.record import Record
-from turnrail.core.written import Written
+from turnrail.core.written import Many, Written
 
 
 class Skill(Written):
@@ -14,9 +14,9 @@ class Skill(Written):
     name: str
     description: str = ""
     instructions: str = ""
-    allows: tuple[str, ...] = ()
-    requires: tuple[str, ...] = ()
-    examples: tuple[str, ...] = ()
+    allows: Many[str] = ()
+    requires: Many[str] = ()
+    examples: Many[str] = ()
     """Messages that call for it. An embedder routes by these and the description."""
 
 
@@ -50,13 +50,13 @@ class Route(Written):
     intent: str = ""
     confidence: float = 1.0
     layer: str = "neutral"
-    required: tuple[str, ...] = ()
-    forbidden: tuple[str, ...] = ()
-    candidates: tuple[str, ...] | None = None
-    skills: tuple[str, ...] | None = None
-    steps: tuple[PlanStep, ...] = ()
+    required: Many[str] = ()
+    forbidden: Many[str] = ()
+    candidates: Many[str] | None = None
+    skills: Many[str] | None = None
+    steps: Many[PlanStep] = ()
     clarify: bool = False
-    notes: tuple[str, ...] = ()
+    notes: Many[str] = ()
     """Why earlier layers handed on, for the trace."""
 
 

@@ -1,11 +1,20 @@
 """Records that hosts write by hand."""
 
-from typing import TYPE_CHECKING, Any
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
 from pydantic import ConfigDict, ValidationError
 
 from turnrail.core.errors import ConfigError
 from turnrail.core.record import Record
+
+T = TypeVar("T")
+
+# A host writes a list, which a type checker must accept. The record holds a tuple.
+if TYPE_CHECKING:
+    Many: TypeAlias = Sequence[T]
+else:
+    Many = tuple[T, ...]
 
 
 class Written(Record):
