@@ -290,3 +290,7 @@ def test_a_mistake_in_the_setup_is_one_line_at_once(make, remedy):
     with pytest.raises(ConfigError, match=remedy) as raised:
         make()
     assert "\n" not in str(raised.value)
+
+
+def test_a_regional_locale_finds_its_language(desk):
+    assert desk.agent("你好。").run("你好", locale="zh-CN").recording.turn.request.locale == "zh"

@@ -72,7 +72,6 @@ class Agent:
         if not (isinstance(memory, bool | None) or hasattr(memory, "recall")):
             raise ConfigError(f"memory= takes True or a MemorySource, not {type(memory).__name__}.")
         self.store = Store(store)
-        self.locale = locale
         knowledge = knowledge_source(knowledge)
         if memory is True:
             from turnrail.retrieval.memory import StoredMemory
@@ -95,7 +94,7 @@ class Agent:
             store=self.store,
             secrets=[secrets] if isinstance(secrets, str) else secrets,
         )
-        self._runtime.check_locale(locale)
+        self.locale = self._runtime.locale_for(locale)
 
     def variant(self, **changes: Any) -> "Agent":
         """Another agent, with the same arguments but for these. Closing either stops the parts they share."""

@@ -65,9 +65,12 @@ class Runtime:
         others = [self.auditor.judge, *(self.router.models if self.router else ())]
         return list({id(model): model for model in (self.model, *others) if model}.values())
 
-    def check_locale(self, locale: str) -> None:
-        if locale not in self.prompts.locales:
-            raise InputError(f"There is no locale {locale!r}; use one of {', '.join(self.prompts.locales)}.")
+    def locale_for(self, locale: str) -> str:
+        """The catalogue of that name, or else of its language: `zh-CN` finds `zh`."""
+        for name in (locale, str(locale).replace("_", "-").partition("-")[0].lower()):
+            if name in self.prompts.locales:
+                return name
+        raise InputError(f"There is no locale {locale!r}; use one of {', '.join(self.prompts.locales)}.")
 
     @cached_property
     def supervisor(self) -> "Supervisor":

@@ -37,8 +37,9 @@ async def new_turn(
 ) -> tuple[TurnState, dict[str, bytes]]:
     """The first state of a turn, and its attachments' bytes by hash."""
     request = make_request(text, options, locale)
-    request = request.but(text=scrubbed(text, runtime.store.secrets))
-    runtime.check_locale(request.locale)
+    request = request.but(
+        text=scrubbed(text, runtime.store.secrets), locale=runtime.locale_for(request.locale)
+    )
     files: dict[str, bytes] = {}
     if attached := files_of(options):
         from turnrail.models.attachments import read_attachment

@@ -49,7 +49,9 @@ class Asker:
         try:
             return read(reply)
         except ValueError as problem:
-            message = f"The model's reply to {prompt.purpose} could not be read, twice: {problem}."
+            message = f"The model's reply to {prompt.purpose} could not be read, twice ({problem})."
+            if prompt.purpose.startswith("claim_"):
+                message += ' Give the Auditor a stronger judge=, or use claims="lexical".'
             raise Fault(UNREADABLE_REPLY, message, Actor.LLM) from None
 
     def _corrected(self, prompt: Prompt, reply: Reply, problem: str) -> Prompt:
