@@ -11,7 +11,7 @@ from functools import cached_property
 from itertools import combinations, islice
 
 from turnrail.audit.sources import Entry, Sources
-from turnrail.audit.units import DAY, MONEY, PERCENT, Unit
+from turnrail.audit.units import DAY, MONEY, PERCENT, UNITS, Unit
 from turnrail.audit.value import Day, Value, number
 from turnrail.core.evidence import FactKind
 
@@ -136,9 +136,12 @@ def follows(value: Value, shown: Sequence[Value], known: Sequence[Value]) -> boo
         return False
     if value.unit and value.unit.fits(DAY) and _is_days_apart(value, [*shown, *known]):
         return True
+    if value.unit == UNITS["month"] and any(_base(each) == 30 * DAY.factor * value.amount for each in known):
+        return True
     if value.noun in ("°c", "°f"):
         other = value.signed * 1.8 + 32 if value.noun == "°c" else (value.signed - 32) / 1.8
-        return any(each.noun != value.noun and abs(each.signed - other) <= 2 for each in (*shown, *known))
+        reach = max(2, abs(other) / 50)  # Ovens are converted to the nearest round figure.
+        return any(each.noun != value.noun and abs(each.signed - other) <= reach for each in (*shown, *known))
     numbers = [each for each in shown if each.numeric and each.amount]
     alike = [
         _base(each) for each in numbers if each.kind is value.kind and _comparable(each.unit, value.unit)
@@ -151,6 +154,16 @@ def follows(value: Value, shown: Sequence[Value], known: Sequence[Value]) -> boo
     rates = [each for each in known if each.numeric and each.amount and each.kind is not FactKind.NUMBER]
     return value.kind is FactKind.MONEY and any(
         _from_pair(value, first, rate) for first in numbers for rate in rates if first.kind is not rate.kind
+    )
+
+
+def is_gap(value: Value, starts: Sequence[Value], known: Sequence[Value]) -> bool:
+    """Whether `value` is how far one of `starts` lies from a `known` figure: "$8 short of free shipping"."""
+    return any(
+        _equal(value, _base(own) - _base(limit), exact=True)
+        for own in starts
+        for limit in known
+        if value.unit and all(each.unit and each.unit.fits(value.unit) for each in (own, limit))
     )
 
 

@@ -7,13 +7,14 @@ from itertools import chain, islice
 from typing import NamedTuple
 
 from turnrail.audit import declared
-from turnrail.audit.arithmetic import MAX_OPERANDS, Figures, follows
+from turnrail.audit.arithmetic import MAX_OPERANDS, Figures, follows, is_gap
 from turnrail.audit.draft import Draft
 from turnrail.audit.fields import asserted_switches, mislabelled, switches_off
 from turnrail.audit.grounds import Grounds
 from turnrail.audit.reading import may_hold_switches
 from turnrail.audit.records import Subject, clauses
 from turnrail.audit.sources import Entry, Sources
+from turnrail.audit.states import Statuses, may_hold_stages
 from turnrail.audit.stopwords import STOPWORDS
 from turnrail.audit.text import Range, key_words, stem
 from turnrail.audit.value import Value
@@ -30,6 +31,7 @@ _HEDGE = re.compile(
     r"|[~约近]|超过|不到) ?$"
 )
 _HEDGE_AFTER = re.compile(r"\+|[多余]|左右| or so")
+_COMPARED = re.compile(r"[ *]+(?:more|less|extra|[a-z]+er) than")
 _SCALE = re.compile(r"(?:out of(?: a possible)?|scale of(?: 1 to)?|满分为?) ?$")
 _LAST_DIGITS = re.compile(r"(?:ending(?: in| with)?|ends (?:in|with)|digits(?: are)?:?|尾号为?|[*•]) ?$")
 
@@ -45,7 +47,9 @@ class Claimed(NamedTuple):
 
 def check_facts(draft: Draft, grounds: Grounds) -> list[Issue]:
     issues = list(declared.missing_facts(draft, grounds.case.evidence))
-    if draft.values or any(map(may_hold_switches, grounds.case.evidence)):
+    if draft.values or any(
+        may_hold_switches(item) or may_hold_stages(item.text) for item in grounds.case.evidence
+    ):
         issues += islice(_FactCheck(draft, grounds).issues(), MAX_ISSUES)
     return list({(issue.code, issue.span, issue.message): issue for issue in issues}.values())
 
@@ -60,7 +64,7 @@ class _FactCheck:
 
     def issues(self) -> Iterator[Issue]:
         draft, found = self._draft, self._grounds.found
-        switches = switches_off(found, draft)
+        switches, statuses = switches_off(found, draft), Statuses(draft, self._grounds)
         unexplained: list[tuple[Claimed, int]] = []
         for clause in clauses(draft, found.names, self._grounds.case.question):
             for value in clause.values:
@@ -74,12 +78,20 @@ class _FactCheck:
                 state = "null" if field.content is None else str(field.content).lower()
                 message = f"The answer asserts {field.key}, which is {state} in the evidence."
                 yield _mismatch(message, FactKind.TEXT, draft.span(*clause.range), f"{field.key}: {state}")
+            for field in statuses.misstated(clause):
+                message, held = (
+                    f"The evidence gives {field.key} as {field.content}.",
+                    f"{field.key}: {field.content}",
+                )
+                yield _mismatch(message, FactKind.TEXT, draft.span(*clause.range), held)
         # A total may come before its parts, so arithmetic waits until all the direct values are known.
         derived: list[Value] = []
         for claimed, position in unexplained:
             value = claimed.value
             near = self._supported[max(0, position - MAX_OPERANDS // 2) : position + MAX_OPERANDS // 4]
-            if follows(value, [*self._asked, *near, *derived[-2:]], self._known):
+            shown = [*self._asked, *near, *derived[-2:]]
+            starts = self._known if _COMPARED.match(draft.text.lowered, value.end) else self._asked
+            if follows(value, shown, self._known) or is_gap(value, starts, self._known):
                 derived.append(value)
             else:
                 span, rival = draft.span(value.start, value.end), self._rival(claimed)

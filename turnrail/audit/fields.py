@@ -12,7 +12,6 @@ from turnrail.audit.sources import Entry, Field, Sources
 from turnrail.audit.text import content_terms, is_negated, key_words, stem, words
 from turnrail.audit.units import UNITS
 from turnrail.audit.value import Value
-from turnrail.core.evidence import FactKind
 
 _OFF = (False, "no", "false", "No", "False")
 _SHORT_ANSWER = 80
@@ -91,10 +90,7 @@ def asserted_switches(draft: Draft, clause: Clause, switches: Sequence[Switch]) 
     said = _joined(draft.text.lowered[slice(*clause.range)])
     for switch in switches:
         if _names(said, switch.phrase):
-            entries = (Entry(Value(FactKind.TEXT), field.place, field) for field in switch.fields)
-            meant = [
-                entry.field for entry in entries if entry.field and not clause.subject.objector(entry, -1)
-            ]
+            meant = clause.subject.own(switch.fields)
             if meant and all(map(_is_off, meant)):
                 yield meant[0]
 

@@ -4,36 +4,33 @@ Paraphrase brings in new words here and there, and general ones. Invention bring
 and names. So each statement is scored by its worst run, and an answer fails when the scores add up.
 """
 
+import math
 import re
 from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from itertools import islice
+from typing import Literal
 
 from turnrail.audit.contradiction import Polarity, claimed_but_not_run
 from turnrail.audit.draft import Draft
 from turnrail.audit.grounds import Grounds, describe_call, evidence_of
 from turnrail.audit.reading import data_of, text_of
 from turnrail.audit.scoring import Score, Scorer
+from turnrail.audit.sources import Sources
 from turnrail.audit.statements import is_question
 from turnrail.audit.text import Range, Text, content_terms, is_negated
+from turnrail.audit.value import Value
 from turnrail.audit.vocabulary import Vocabulary
 from turnrail.core.calls import CallStatus, Envelope
 from turnrail.core.evidence import Evidence, EvidenceKind
 from turnrail.core.verdict import Issue, IssueCode, Severity
 
-
-class Tolerance(NamedTuple):
-    free_run: float
-    """How heavy a run of unknown words may be before it raises doubt."""
-    stray: float
-    """The doubt raised by a statement that is mostly unknown words."""
-    words_per_doubt: float
-    """A longer answer has more chances of an innocent oddity, so it is allowed more doubt."""
-    most_doubt: float
-
-
-# Tuned with benchmarks/audit.py.
-TOLERANCES = {"prose": Tolerance(1.5, 1.0, 20, 3.1), "data": Tolerance(7.5, 0.0, 40, 6.0)}
-LEAST_DOUBT = 1.5
+TOLERANCE = 1.8
+"""The doubt allowed on short evidence. `benchmarks/audit_folds.py` fits it."""
+FREE_RUN = {"prose": 1.5, "data": 7.5}
+"""How heavy a run of unknown words may be before it raises doubt."""
+BORROWED_FIGURE = 0.7
+_SHORT_EVIDENCE, _LONG_EVIDENCE = 100, 400
+"""In distinct terms. The more an answer has to condense, the more words of its own it needs."""
 MAX_ISSUES = 10
 _SHOWN_CHARS = 300
 
@@ -73,13 +70,13 @@ def _unsupported(draft: Draft, stated: list[Range], grounds: Grounds) -> list[Ra
         # An empty result does support saying that there is none.
         stated = [each for each in stated if not is_negated(draft.text.lowered[slice(*each)])]
     texts = [*grounds.texts, _users_words(case.question, footing)]
-    if not _doubted(draft, stated, Scorer(Vocabulary(texts), evidence), footing, case.question):
+    if not _doubted(draft, stated, Scorer(Vocabulary(texts), evidence), footing, grounds):
         return []
     if footing == "nothing":  # A follow-up may paraphrase what the last turns found.
         evidence = [item for exchange in case.earlier[-2:] for item in evidence_of(exchange)]
         footing = "prose" if evidence else footing
     scorer = Scorer(Vocabulary([*texts, *grounds.background_texts()]), evidence)
-    return _doubted(draft, stated, scorer, footing, case.question)
+    return _doubted(draft, stated, scorer, footing, grounds)
 
 
 def _nearest(statement: str, evidence: Sequence[Evidence]) -> str:
@@ -122,7 +119,7 @@ def _users_words(question: str, footing: Footing) -> Text:
 
 
 def _doubted(
-    draft: Draft, stated: list[Range], scorer: Scorer, footing: Footing, question: str
+    draft: Draft, stated: list[Range], scorer: Scorer, footing: Footing, grounds: Grounds
 ) -> list[Range]:
     scores = {statement: scorer.score(draft.text.raw[slice(*statement)]) for statement in stated}
     if footing == "nothing":
@@ -132,14 +129,18 @@ def _doubted(
             if score.foreign or score.unknown >= max(1, score.known / 2)
         ]
         # A bare yes asserts what was asked.
-        is_bare_yes = _BARE_YES.fullmatch(draft.text.lowered) and scorer.score(question).unknown >= 1
+        is_bare_yes = (
+            _BARE_YES.fullmatch(draft.text.lowered) and scorer.score(grounds.case.question).unknown >= 1
+        )
         return stated if is_bare_yes else doubted
-    tolerance = TOLERANCES[footing]
-    doubts = {each: _doubt(score, tolerance) for each, score in scores.items()}
+    doubts = {each: _doubt(score, footing) for each, score in scores.items()}
     unknown = sum(score.unknown for score in scores.values())
     known = sum(score.known for score in scores.values())
-    limit = min(LEAST_DOUBT + (known + unknown) / tolerance.words_per_doubt, tolerance.most_doubt)
-    if sum(doubts.values()) > limit:
+    doubt = sum(doubts.values())
+    if doubt and footing == "prose":
+        doubt += BORROWED_FIGURE * sum(_is_borrowed(value, grounds.found) for value in draft.values)
+    size = min(max(scorer.evidence_terms, _SHORT_EVIDENCE), _LONG_EVIDENCE)
+    if doubt > TOLERANCE * math.sqrt(size / _SHORT_EVIDENCE):
         worst = max(doubts.values())
         return [each for each, doubt in doubts.items() if doubt >= worst / 3]
     # A short answer has no room for a long run, so it is also judged as a whole.
@@ -148,9 +149,19 @@ def _doubted(
     return []
 
 
-def _doubt(score: Score, tolerance: Tolerance) -> float:
-    is_stray = score.unknown >= max(2, 2 * score.known)
-    return max(0.0, score.run - tolerance.free_run) + score.foreign + tolerance.stray * is_stray
+def _doubt(score: Score, footing: Footing) -> float:
+    is_stray = footing == "prose" and score.unknown >= max(2, 2 * score.known)
+    return max(0.0, score.run - FREE_RUN[footing]) + score.foreign + is_stray
+
+
+def _is_borrowed(value: Value, found: Sources) -> bool:
+    """Whether the evidence has this figure only for something else: "5 minutes" beside "5 eggs"."""
+    if not value.numeric or value.loose or not (value.unit or value.noun.endswith("s")):
+        return False
+    others = [entry.value for entry in islice(found.matches(value), 50)]
+    return bool(others) and not any(
+        other.unit if value.unit else other.noun[:4] == value.noun[:4] for other in others
+    )
 
 
 def _failed(span: str, message: str, contradiction: str = "") -> Issue:

@@ -10,6 +10,7 @@ from turnrail.core.evidence import FactKind
 # Spelled out because `calendar` follows the process's locale, and a replay must not.
 MONTH_NAMES = "january february march april may june july august september october november december".split()  # noqa: SIM905
 MONTHS = {name[:size]: month for month, name in enumerate(MONTH_NAMES, 1) for size in (3, 9)} | {"sept": 9}
+WEEKDAYS = [f"{day}day" for day in ("mon", "tues", "wednes", "thurs", "fri", "satur", "sun")]
 
 _NTH = r"(\d{1,2})(?:st|nd|rd|th)?"
 _YEAR = r"(?:(?:,? |, of |-| of )([12]\d{3})(?![\d:]|[,.]\d))?"
@@ -69,7 +70,7 @@ def time_at(text: str, start: int) -> Value | None:
         return None
     hour, minute = int(found[1]), int(found[2] or found[3] or 0)
     # Data may leave minutes unpadded, but nobody writes 1:3pm for a time.
-    if hour > 24 or minute > 59 or (found[4] and len(found[2] or "00") == 1):
+    if hour > 24 or minute > 59 or (found[4] and len(found[2] or "00") == 1 and minute):
         return None
     afternoon = found[4] in "pP" if found[4] else (False if found[1][0] == "0" else None)
     return clock(hour, minute, afternoon, start, found.end())

@@ -9,16 +9,18 @@ from typing import NamedTuple
 
 from turnrail.audit.draft import Draft
 from turnrail.audit.scanning import scan
-from turnrail.audit.sources import Entry, Name, Place
+from turnrail.audit.sources import Entry, Field, Name, Place
 from turnrail.audit.text import Range, Text, is_negated, places
 from turnrail.audit.value import Value, identifier
+from turnrail.core.evidence import FactKind
 
 _JOINED = re.compile(
     r"[\s,，、*)]*(?:and|or|&|和|与|及)?\s*(?:the |your )?(?:[a-z]+ |[\u4e00-\u9fff]{2} ?)?[*#]*"
 )
 _IN_ORDER = re.compile("respectively|分别")
 _ANOTHER = re.compile(
-    r"\b(?:another|other|previous|earlier|next|different|all|both|across|combined)\b|另|其他|其它|所有|全部"
+    r"\b(?:another|other|previous|earlier|next|different|all|both|across|combined|together)\b"
+    "|另|其他|其它|所有|全部|加起来"
 )
 _CROWD = 32
 """More names than this in one clause say nothing about which value belongs to which."""
@@ -73,6 +75,11 @@ class Subject:
             ):
                 return min(group, key=lambda mention: abs(mention.start - at))
         return None
+
+    def own(self, fields: Sequence[Field]) -> list[Field]:
+        """Those that are no other record's."""
+        text = Value(FactKind.TEXT)
+        return [each for each in fields if not self.objector(Entry(text, each.place, each), -1)]
 
     def settle(self, entry: Entry) -> None:
         path = entry.field.path if entry.field else ""

@@ -31,6 +31,13 @@ _NUMBER = re.compile(
     r"|千(?![米克]))|([kKmMbB])\b)?",
     re.ASCII,
 )
+# 1.520,40, 1 520,40, 1'520.40, 1 520, 1.520.400 and 45,50; not the list 1,2,3 or the host 10.100.100.1.
+_REGROUPED = re.compile(
+    r"(?<!\d[,.])(?:([1-9]\d{0,2}(?:(?:[ ']\d{3}){1,5}|(?:\.\d{3}){2,5}|\.\d{3}(?=,\d)))(?:[,.](\d\d?))?"
+    r"(?<!\.\d{3}\.\d)(?<!\.\d{3}\.\d\d)|(\d{1,15}),(\d\d?))(?!\d|[,./:-]\d| \d{4})",
+    re.ASCII,
+)
+_GROUP = re.compile(r"\d+(?:\.\d+)?")
 _SCALES = SCALES | {"k": 1e3, "thousand": 1e3, "m": 1e6, "million": 1e6}
 _SCALES |= {"b": 1e9, "bn": 1e9, "billion": 1e9, "trillion": 1e12}
 _ADDRESS = re.compile(
@@ -110,6 +117,8 @@ def _at(text: str, start: int, floor: int) -> Value:
         return _code(code[0], code.start())
     if value := date_at(text, start) or time_at(text, start):
         return value
+    if found := _REGROUPED.match(text, start):
+        return _regrouped(text, found)
     if code := _DIGIT_CODE.match(text, start):
         return identifier(code[0], start)
     return _number(text, start)
@@ -128,6 +137,18 @@ def _code(text: str, start: int) -> Value:
         value.otherwise = ((number(int(value.key)),),)
     if name := _NUMBERED_NAME.fullmatch(text):
         value.loose, value.noun = True, name[1].lower()
+    return value
+
+
+def _regrouped(text: str, found: re.Match[str]) -> Value:
+    """A number as much of Europe writes it. Unless it is plainly a price, it may be several numbers."""
+    digits, decimals = re.sub(r"\D", "", found[1] or found[3]), found[2] or found[4] or ""
+    value = _measured(text, *found.span(), float(f"{digits}.{decimals}"), 10.0 ** -len(decimals))
+    if found[0].count(".") > 1:
+        value.otherwise = ((identifier(found[0]),),)
+    elif not (decimals and value.kind is FactKind.MONEY):
+        parts = _GROUP.finditer(text, *found.span())
+        value.otherwise = (tuple(_number(text, part.start()) for part in parts),)
     return value
 
 
@@ -152,6 +173,8 @@ def _number(text: str, start: int) -> Value:
         value = decade(int(amount), start, value.end + 1)
     elif letter and value.kind is not FactKind.MONEY:
         value.otherwise = ((number(amount, step=step),),)  # 5m may be metres, and 4K a resolution.
+    elif len(decimals) == 3 and 1 <= amount < 1000 and value.unit in (None, UNITS["€"]):
+        value.otherwise = ((number(round(amount * 1000), value.unit),),)  # 1.520 €
     elif found[0] == digits and len(digits) >= _ID_DIGITS and value.unit is None:
         code = identifier(digits, start)
         code.otherwise = ((value,),)

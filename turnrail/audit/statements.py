@@ -14,7 +14,7 @@ from turnrail.audit.text import Range, Text, is_negated, words
 _TURN = re.compile(
     r", (?:but|however|though|although|so|and (?=[Ii]\b))|; | but (?!not\b)| [—–] "
     r"| (?:confirm that|note that|says|states) "
-    r"|[，；](?=但|不过|然而|所以|请|建议|如|祝|您可以|你可以|我)"
+    r"|[，；](?=但|不过|然而|所以|请|还[望请]|敬请|建议|如|祝|您可以|你可以|我)"
 )
 _ATTRIBUTION = re.compile(r"\W*(?:according to|based on|根据|按照)[^,，]{1,60}[,，]")
 _ENGLISH_LEAD = (
@@ -39,7 +39,7 @@ _ENGLISH_ASIDES = (
 )
 _CHINESE_LEAD = "您好|你好|好的|没问题|抱歉|很抱歉|不过|但是?|所以"
 _CHINESE_ASIDES = (
-    "请(?!注意)|建议|麻烦|如[果有需还].{0,40}(?:请|欢迎|随时|我)|[您你]可以(?:尝试|换)",
+    "[还敬]?请(?!注意)|还望|建议|麻烦|如[果有需还].{0,40}(?:请|欢迎|随时|我)|[您你]可以(?:尝试|换)",
     "祝|欢迎|感谢|谢谢|不用谢|希望|很高兴|随时",
     "我(?:是|可以|能|会|很|在|需要|建议|理解)",
 )
@@ -47,7 +47,11 @@ _ASIDE = re.compile(
     rf"[\W\d_]*+(?:(?:(?:{_ENGLISH_LEAD})\b\W*){{0,3}}(?:{'|'.join(_ENGLISH_ASIDES)})"
     rf"|(?:(?:{_CHINESE_LEAD})\W*){{0,2}}(?:{'|'.join(_CHINESE_ASIDES)}))"
 )
-_REFERRALS = ("contact", "consult", "check with", "reach out", "able to help", "i can help", "联系", "咨询")
+_REFERRAL = re.compile(
+    r"(?:^\W*|\b(?:to|can|may|could|should|please|or|try|by|also|always|recommend|suggest) )"
+    r"(?:contact|consult|check with|reach(?:ing)? out)|able to (?:help|tell)|i can help|联系|咨询"
+)
+_REFERRAL_WORDS = ("contact", "consult", "check with", "reach", "able to", "i can help", "联系", "咨询")
 _UNKNOWING = re.compile(rf"\bi\b(?! think| believe)|\b(?:unable|question)\b|我(?!们)|无法|{CHINESE_SOURCES}")
 _INQUIRY = re.compile(r"[?？]\W*$|[吗呢么]\W*$")
 _QUESTION_OPENING = re.compile(
@@ -77,7 +81,9 @@ def statements(text: Text, code: list[Range]) -> Iterator[Range]:
 def _is_aside(lowered: str) -> bool:
     if attribution := _ATTRIBUTION.match(lowered):
         lowered = lowered[attribution.end() :]
-    if _ASIDE.match(lowered) or (len(lowered) < 160 and any(map(lowered.__contains__, _REFERRALS))):
+    if _ASIDE.match(lowered):
+        return True
+    if len(lowered) < 160 and any(map(lowered.__contains__, _REFERRAL_WORDS)) and _REFERRAL.search(lowered):
         return True
     if not is_negated(lowered):
         return False

@@ -42,7 +42,7 @@ CONVERSATION = SOURCES | _words(
     worries anytime help helps helped helpful helping assist assistance assistant question questions ask
     asked asking request let tell hope hear meet see talk chat soon later today day care enjoy rest ready
     need needs want based according summary summarize summarise conclusion follows following example
-    specific specifically able provide provides set way back json sounds correct"""
+    specific specifically able provide provides set way back json sadly nope moment sounds correct"""
 )
 STOPWORDS = GRAMMAR | CONVERSATION
 
@@ -53,7 +53,7 @@ CHINESE_SOURCES = (
 )
 CHINESE_STOPWORDS = (
     f"{CHINESE_SOURCES}|[早晚]上好|[上中下]午好|不客气|客气|谢谢|感谢|欢迎|再见|抱歉|对不起|不好意思|遗憾"
-    f"|高兴|乐意|认识|明白|收到|"
+    f"|高兴|乐意|放心|出现|认识|明白|收到|"
     "帮助|帮忙|协助|助手|服务|问题|需要|告诉|随时|希望|今天|根据|按照|相关|关于|有关|提供|显示|如下|以下"
     "|具体|详细|目前|现在|"
     "当前|暂时|已经|可以|能够|可能|应该|应当|必须|无法|因为|所以|因此|由于|如果|但是|不过|然而|而且|并且"
@@ -93,3 +93,8 @@ GENERAL = _words(
 CHINESE_GENERAL = (
     "政策|规定|支持|保证|确保|一般|通常|享受|情况|方面|使用|主要|包括|表示|认为|达到|完成|成功|处理|开始|需求"
 )
+EVERYDAY_CHARACTERS = frozenset(
+    "来去回上下里出到过起给拿用做办说看想找问让跟得着地候时间期次些点样么儿子东西事人家方面边前后再才只"
+    "全每各另总共多少大小一几张件种条份行成算是没法话心放当原先正真太更最比较直接然如果旦所哈啦哟嘛亲"
+)
+"""What speech adds to any subject: directions, light verbs, measure words and particles."""

@@ -10,7 +10,7 @@ from turnrail.audit.stopwords import CHINESE_NEGATION, CHINESE_STOPWORDS, NEGATI
 
 # One character for one, so that a position here is a position in the original.
 _PLAIN = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F) if chr(code) not in "，；！？"}
-_PLAIN |= str.maketrans("’‘\u00a0\u202f\u2011\u2010￥İ", "''  --¥I")
+_PLAIN |= str.maketrans("’‘\u00a0\u202f\u2009\u2011\u2010￥İ", "''   --¥I")
 _FANCY = re.compile(f"[{''.join(map(chr, _PLAIN))}]")
 _ONLY_LETTERS = bytes(byte if chr(byte).isalpha() and byte < 128 else 32 for byte in range(256))
 _CHINESE = re.compile("[\u4e00-\u9fff]+")
@@ -30,10 +30,9 @@ class Text:
     """A text, and what has been worked out about it so far."""
 
     def __init__(self, raw: str) -> None:
-        plain = raw.isascii()
-        self.raw = raw.translate(_PLAIN) if not plain and _FANCY.search(raw) else raw
+        self.raw = raw.translate(_PLAIN) if not raw.isascii() and _FANCY.search(raw) else raw
         self.lowered = self.raw.lower()
-        self.has_chinese = not plain and _CHINESE.search(raw) is not None
+        self.has_chinese = has_chinese(raw)
 
     @cached_property
     def words(self) -> frozenset[str]:
@@ -96,9 +95,13 @@ def stem(word: str) -> str:
     return str(_STEMMER.stemWord(word))
 
 
+def has_chinese(text: str) -> bool:
+    return not text.isascii() and _CHINESE.search(text) is not None
+
+
 def chinese_phrases(text: str) -> list[str]:
     """Runs of Chinese characters, less the words that state nothing."""
-    return [] if text.isascii() else _CHINESE.findall(_CHINESE_STOPWORD.sub(" ", text))
+    return _CHINESE.findall(_CHINESE_STOPWORD.sub(" ", text)) if has_chinese(text) else []
 
 
 def content_terms(lowered: str) -> set[str]:
@@ -112,7 +115,7 @@ def is_negated(lowered: str) -> bool:
     return (
         "n't" in lowered
         or not NEGATIONS.isdisjoint(words(lowered))
-        or bool(_CHINESE_NEGATION.search(lowered))
+        or (not lowered.isascii() and bool(_CHINESE_NEGATION.search(lowered)))
     )
 
 

@@ -4,12 +4,16 @@ import re
 from collections.abc import Iterable
 from functools import cached_property
 
-from turnrail.audit.text import Text, stem
+from turnrail.audit.moments import MONTH_NAMES, WEEKDAYS
+from turnrail.audit.text import Text, stem, words
 
 _ROOT = 5
 """Words that share this many first letters count as one, which joins what a stemmer does not."""
 _NAME_ROOT = 4
 _ABBREVIATION = re.compile(r"[A-Z](?<![A-Za-z][A-Z])(?:[A-Z]{1,4}\b|(?:\.[A-Z]){1,3}\b)")
+_CALENDAR = {stem(name): name[:3] for name in (*MONTH_NAMES, *WEEKDAYS)} | {"septemb": "sept"}
+_DAY = f"(?:{'|'.join(day[:3] for day in WEEKDAYS)})"
+_RUN_OF_DAYS = re.compile(rf"\b{_DAY}[a-z]{{0,6}} ?(?:to|through|[-–]) ?{_DAY}|weekends|weekdays")
 _CAPITAL = re.compile(r"[A-Z](?=[a-z])")
 
 
@@ -18,7 +22,14 @@ class Vocabulary:
         self.texts = list(texts)
 
     def has(self, term: str) -> bool:
-        return term in self._terms or (len(term) >= _ROOT and term[:_ROOT] in self._roots)
+        if term in self._terms or (len(term) >= _ROOT and term[:_ROOT] in self._roots):
+            return True
+        if term in _CALENDAR:  # Oct. is October, and "Monday to Friday" speaks of the other days too.
+            return _CALENDAR[term] in self._terms or (term in WEEKDAYS and self._has_run_of_days)
+        return False
+
+    def has_in_lower_case(self, word: str) -> bool:
+        return word.lower() in self._lower_case
 
     def has_name(self, word: str, initials: str) -> bool:
         """Whether a capitalised word is there in some form. `initials` are those of its whole name."""
@@ -40,6 +51,14 @@ class Vocabulary:
     @cached_property
     def _terms(self) -> frozenset[str]:
         return frozenset().union(*(text.terms for text in self.texts))
+
+    @cached_property
+    def _lower_case(self) -> set[str]:
+        return {word for text in self.texts for word in words(text.raw)}
+
+    @cached_property
+    def _has_run_of_days(self) -> bool:
+        return any(_RUN_OF_DAYS.search(text.lowered) for text in self.texts)
 
     @cached_property
     def _roots(self) -> set[str]:
