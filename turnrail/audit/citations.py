@@ -63,11 +63,12 @@ def _figures(text: str) -> set[str]:
 
 
 def _shared(terms: set[str], figures: set[str], text: Text) -> set[str]:
-    return (terms & text.terms) | {figure for figure in figures if _shows(text, figure)}
+    plain = text.raw.replace(",", "")
+    shown = {figure for figure in figures if _shows(plain if len(figure) > 3 else text.raw, figure)}
+    return (terms & text.terms) | shown
 
 
-def _shows(text: Text, figure: str) -> bool:
-    plain = text.raw.replace(",", "") if len(figure) > 3 else text.raw
+def _shows(plain: str, figure: str) -> bool:
     return any(
         not plain[place - 1 : place].isdecimal()
         and (found := _FIGURE.match(plain, place))

@@ -59,8 +59,13 @@ class Polarity:
 
     def _may_be_denied(self, statement: str) -> bool:
         """A quick test: most statements have some word that stands nowhere near a "not"."""
-        near = self._near_not
-        return bool(near) and all(word[:3] in near for word in words(statement) if word not in STOPWORDS)
+        return bool(self._near_not) and all(
+            word[:3] in self._openings_near_not for word in words(statement) if word not in STOPWORDS
+        )
+
+    @cached_property
+    def _openings_near_not(self) -> set[str]:
+        return {word[:size] for word in set(words(self._near_not)) for size in (2, 3)}
 
     @cached_property
     def _near_not(self) -> str:
