@@ -1,16 +1,20 @@
-"""Wall time of each feature on small and large inputs, through the API and the command line.
+"""Wall time of each feature on small and large inputs, through the API, the command line and the server.
 
 python -m benchmarks.features
 """
 
 import random
+import socket
 import subprocess
 import sys
 import tempfile
 import time
+from contextlib import suppress
 from pathlib import Path
 from statistics import median
 
+import httpx
+from langgraph_sdk import get_sync_client
 from pypdf import PdfWriter
 from pypdf.generic import DecodedStreamObject, DictionaryObject, NameObject
 
@@ -106,6 +110,28 @@ def documents(folder: Path) -> None:
         report("`turnrail ask` on an endpoint, start to exit", command("ask", "Hi", *flags), 3)
 
 
+def served(folder: Path) -> None:
+    """Through `turnrail studio`, whose in-memory server adds a queue and checkpoints of its own."""
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    with ScriptedServer("I do not know.", repeat=True, side_calls=True) as model:
+        flags = ["--model", "m", "--base-url", model.url, "--docs", "500.pdf", "--index", "index-500"]
+        words = [sys.executable, "-m", "turnrail", "studio", "--no-browser", "--port", str(port), *flags]
+        server = subprocess.Popen(words, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+        try:
+            client, thread = get_sync_client(url=f"http://127.0.0.1:{port}"), None
+            while thread is None and server.poll() is None:
+                time.sleep(0.2)
+                with suppress(httpx.TransportError):
+                    thread = client.threads.create()["thread_id"]
+            question = {"messages": [{"role": "user", "content": "Hi"}]}
+            label = "a turn over that PDF through `turnrail studio`"
+            report(label, lambda: client.runs.wait(thread, "agent", input=question), 11)
+        finally:
+            server.terminate()
+            server.wait()
+
+
 def copy_turn(tx: Tx, turn: str, count: int) -> None:
     """Each copy is the only turn of a session of its own."""
     numbers = (
@@ -139,5 +165,5 @@ if __name__ == "__main__":
     print("| Feature | Median wall time |\n|---|---:|")
     report("`turnrail --help`", command("--help"))
     with tempfile.TemporaryDirectory() as scratch:
-        for measure in (many_tools, large_result, documents, full_store):
+        for measure in (many_tools, large_result, documents, served, full_store):
             measure(Path(scratch))

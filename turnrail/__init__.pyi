@@ -48,6 +48,7 @@ from .core.verdict import IssueCode as IssueCode
 from .core.verdict import Verdict as Verdict
 from .evals.fork import fork as fork
 from .evals.replay import replay as replay
+from .models.embedded import EmbeddedModel as EmbeddedModel
 from .models.model import Model as Model
 from .nodes.planner.projection import Routing as Routing
 from .nodes.planner.router import Router as Router

@@ -4,8 +4,7 @@ import os
 
 import psycopg
 
-from turnrail import Agent, Knowledge, Model, ToolContext, tool
-from turnrail.tools.context import ToolError
+from turnrail import Agent, Knowledge, Model, ToolContext, ToolError, tool
 
 DATABASE = os.environ["DATABASE_URL"]
 

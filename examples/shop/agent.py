@@ -9,8 +9,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator, Field
 
-from turnrail import Agent, Knowledge, ToolContext, tool
-from turnrail.tools.context import ToolError
+from turnrail import Agent, Knowledge, ToolContext, ToolError, tool
 
 HERE = Path(__file__).parent
 

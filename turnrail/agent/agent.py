@@ -158,6 +158,8 @@ class Agent:
         return wait(self.arecover())
 
     async def arecover(self) -> list[Turn]:
+        if not await self.store.aread(turns.running):
+            return []  # Without the second that loading the engine takes.
         return [Turn.of(state, self.store) for state in await (await self._runtime.admission()).recover()]
 
     def turn(self, turn: str) -> Turn:

@@ -41,7 +41,8 @@ def show_answer(turn: "Turn") -> None:
     for citation in turn.citations:
         number = f"[{citation.number}] " if citation.number else ""
         place = ", ".join(filter(None, (citation.source, citation.location)))
-        note(f"  {number}{one_line(place)}: {one_line(citation.text, 70)}", dim=True)
+        text = citation.text.removeprefix(citation.location.rpartition(" > ")[2] + "\n")  # Its own heading.
+        note(f"  {number}{one_line(place)}: {one_line(text, 70)}", dim=True)
 
 
 def explain(turn: "Turn", flags: Flags) -> None:

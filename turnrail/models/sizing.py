@@ -5,11 +5,9 @@ import re
 import orjson
 
 from turnrail.core.messages import Message, ModelRequest
-from turnrail.core.tokens import estimate_tokens
-from turnrail.models.attachments import TEXT
+from turnrail.core.tokens import attachment_tokens, estimate_tokens
 
 _MESSAGE_TOKENS = 4
-_IMAGE_TOKENS = 1000
 # No tokenizer makes less than about one token of each of these.
 _WORD = re.compile(r"[\u3040-\u9fff\uac00-\ud7af]{1,2}|[^\W\d_\u3040-\u9fff\uac00-\ud7af]{1,10}|\d{1,3}")
 
@@ -31,5 +29,5 @@ def fewest_tokens(request: ModelRequest) -> int:
 
 def _estimate(message: Message) -> int:
     calls = "".join(call.tool + orjson.dumps(call.args).decode() for call in message.calls)
-    files = sum(each.size // 4 if each.media_type == TEXT else _IMAGE_TOKENS for each in message.attachments)
+    files = sum(map(attachment_tokens, message.attachments))
     return _MESSAGE_TOKENS + estimate_tokens(message.text + calls) + files

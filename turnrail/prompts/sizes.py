@@ -8,12 +8,10 @@ from typing import Any
 import orjson
 
 from turnrail.core.calls import ToolSpec
-from turnrail.core.messages import Attachment, Message
-from turnrail.core.tokens import estimate_tokens
+from turnrail.core.messages import Message
+from turnrail.core.tokens import attachment_tokens, estimate_tokens
 
 _FRAME_TOKENS = 8  # the role marks around a message, call or tool
-_IMAGE_TOKENS = 1_000
-_BYTES_PER_PDF_TOKEN = 100
 
 
 @dataclass(slots=True)
@@ -67,14 +65,5 @@ def messages_size(messages: Iterable[Message]) -> Size:
         for text in (message.text + message.reasoning, *calls):
             chars += len(text)
             tokens += estimate_tokens(text) + _FRAME_TOKENS
-        tokens += sum(map(_attachment_tokens, message.attachments))
+        tokens += sum(map(attachment_tokens, message.attachments))
     return Size(chars, tokens)
-
-
-def _attachment_tokens(attachment: Attachment) -> int:
-    # Providers price images and PDFs by rules of their own. A wrong guess ends in the overflow ladder.
-    if attachment.media_type.startswith("image/"):
-        return _IMAGE_TOKENS
-    if attachment.media_type.startswith("text/") or attachment.media_type == "application/json":
-        return attachment.size // 4
-    return min(attachment.size // _BYTES_PER_PDF_TOKEN, 20 * _IMAGE_TOKENS)
