@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from turnrail.retrieval import ingestion
-from turnrail.retrieval.files import scan
+from turnrail.retrieval.files import scan, updated_rules
 from turnrail.retrieval.index import Index
 from turnrail.retrieval.manifest import Labels
 from turnrail.retrieval.results import IngestReport, Progress
@@ -59,15 +59,15 @@ class Collection:
     def ingest(self, roots: Sequence[str], rules: Mapping[str, Labels], progress: Progress) -> IngestReport:
         before = after = self.ready(progress)
         found = scan(roots)
-        merged = {**before.manifest.rules, **rules}
+        merged = updated_rules(before.manifest.rules, rules)
         changes = ingestion.compare(before.manifest, found.files, roots, merged)
         # With nothing to do there is no lock to wait for, and the folder may be read-only.
         if changes.stale or changes.gone or merged != before.manifest.rules:
             with self.index.writing() as before:
-                found, merged = scan(roots), {**before.manifest.rules, **rules}
+                found, merged = scan(roots), updated_rules(before.manifest.rules, rules)
                 changes = ingestion.compare(before.manifest, found.files, roots, merged)
                 revision = Revision(self.index, before)
-                ingestion.apply(revision, changes, progress)
+                merged |= ingestion.apply(revision, changes, merged, progress)
                 after = self._commit(revision, progress, rules=merged)
         return ingestion.report(before.documents, after.documents, changes, found)
 

@@ -56,7 +56,19 @@ def checked_path(path: StrPath) -> str:
 
 def rules_of(sources: Iterable[Source]) -> dict[str, Labels]:
     """Labels by path, under its real name too, so that reaching a file through a link lifts none."""
-    return {path: each.labels for each in sources for path in (os.path.realpath(each.path), each.path)}
+    rules: dict[str, Labels] = {}
+    for each in sources:
+        for path in (os.path.realpath(each.path), each.path):
+            rules[path] = each.labels.over(rules.get(path))
+    return rules
+
+
+def updated_rules(earlier: Mapping[str, Labels], given: Mapping[str, Labels]) -> dict[str, Labels]:
+    """Only a rule with no labels at all takes a path's labels off."""
+    changed = {
+        path: labels.over(earlier.get(path)) if any(labels) else labels for path, labels in given.items()
+    }
+    return {**earlier, **changed}
 
 
 def labels_for(path: str, rules: Mapping[str, Labels]) -> Labels | None:

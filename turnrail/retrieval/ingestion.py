@@ -50,19 +50,28 @@ def compare(
     return changes
 
 
-def apply(revision: Revision, changes: Changes, progress: Progress) -> None:
-    for name in changes.gone:
-        del revision.documents[name]
+def apply(
+    revision: Revision, changes: Changes, rules: Mapping[str, Labels], progress: Progress
+) -> dict[str, Labels]:
+    """Gives the rules that renamed files need to keep their labels under those of their new folder."""
+    vanished = {each.digest: each.labels for each in map(revision.documents.pop, changes.gone)}
+    inherited = {}
     for done, document in enumerate(changes.stale):
         progress("reading", done, len(changes.stale))
         try:
             data = readers.load(Path(document.path))
             document = document._replace(digest=digest(data))
+            if document.name not in revision.documents and document.digest in vanished:
+                labels = document.labels.over(vanished[document.digest])
+                if labels != document.labels and labels_for(document.path, rules):
+                    inherited[document.path] = labels
+                document = document._replace(labels=labels)
             if not _kept(revision, document):
                 revision.put(document, readers.read(document.name, data))
         except InputError as error:
             revision.put(document._replace(problem=well_formed(str(error))), [])
     progress("reading", len(changes.stale), len(changes.stale))
+    return inherited
 
 
 def add_texts(revision: Revision, texts: Mapping[str, str], labels: Labels) -> None:
@@ -73,6 +82,7 @@ def add_texts(revision: Revision, texts: Mapping[str, str], labels: Labels) -> N
         document = Document(name, digest(text.encode()), labels)
         if (known := revision.documents.get(name)) and known.path:
             raise InputError(f"The index has a file named {name!r}; give the text another source name.")
+        document = document._replace(labels=labels.over(known.labels if known else None))
         if not _kept(revision, document):
             chunks: list[Chunk] = list(markdown_chunks(text))
             revision.put(document, chunks)

@@ -75,7 +75,7 @@ class Knowledge:
         groups: Iterable[str] = (),
         untrusted: bool = False,
     ) -> None:
-        """Add plain or Markdown texts by source name. A name that is there already is replaced."""
+        """Add plain or Markdown texts by source name. A known name gets the new text, and loses no label."""
         if not isinstance(texts, Mapping) or not all(_is_named_text(*item) for item in texts.items()):
             raise InputError("add_texts takes a mapping of source names to strings, such as {'faq': '...'}.")
         labels = Labels(names(tags, "tags"), names(groups, "groups"), bool(untrusted))

@@ -12,6 +12,13 @@ class Labels(NamedTuple):
     """Empty means that everybody may see it."""
     untrusted: bool = False
 
+    def over(self, earlier: "Labels | None") -> "Labels":
+        """These labels, with the earlier ones of each kind that they leave out. Adding one lifts no other."""
+        earlier = earlier or Labels()
+        return Labels(
+            self.tags or earlier.tags, self.groups or earlier.groups, self.untrusted or earlier.untrusted
+        )
+
 
 class Document(NamedTuple):
     """A file or an added text. A tuple, because an index may list a million."""
