@@ -234,3 +234,20 @@ def test_a_page_with_no_text_is_named_and_the_rest_go_in(caplog):
 )
 def test_east_asian_code_pages_are_told_apart(text, encoding):
     assert [chunk.text for chunk in readers.read("a.txt", text.encode(encoding))] == [text]
+
+
+@pytest.mark.parametrize(
+    ("page", "text"),
+    [
+        ("<p>It costs $25<sup>1</sup>, from the 1<sup>st</sup>.</p>", "It costs $25^1, from the 1st."),
+        ("<p>Now <del>$50</del> $40.</p>", "Now $40."),
+        ("<table><tr><th>Colour<td>red<tr><th>Shape<td>round</table>", "Colour: red\nShape: round"),
+    ],
+)
+def test_markup_changes_no_value(page, text):
+    assert [chunk.text for chunk in readers.read("a.html", page.encode())] == [text]
+
+
+def test_labels_with_quantities_are_not_taken_for_a_header():
+    first, second = readers.read("a.csv", b"Return window,30 days\nWarranty,2 years\n")
+    assert "Warranty" not in first.text and "30 days" not in second.text

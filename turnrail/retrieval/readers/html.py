@@ -11,7 +11,20 @@ from turnrail.retrieval.chunks import Chunk, Heading, prose
 from turnrail.retrieval.readers.decoding import decode
 from turnrail.retrieval.readers.tables import table_text
 
-_UNSEEN = {"head", "script", "style", "template", "noscript", "nav", "svg", "iframe", "select"}
+_UNSEEN = {
+    "head",
+    "script",
+    "style",
+    "template",
+    "noscript",
+    "nav",
+    "svg",
+    "iframe",
+    "select",
+    "del",
+    "s",
+    "strike",
+}
 _HIDING = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
 _HEADINGS = {f"h{level}": level for level in range(1, 7)}
 _BLOCKS = {
@@ -64,10 +77,17 @@ def _pieces(root: html.HtmlElement) -> Iterator[Heading | str]:
             )
         elif element.tag == "table" and not element.xpath(".//table|.//h1|.//h2|.//h3"):
             yield from map(_line, element.findall("caption"))
-            yield table_text(_rows(element))
+            if element.xpath(".//tr[count(th) != 1 or not(*[1][self::th]) or not(td)]"):
+                yield table_text(_rows(element))
+            else:  # Each row has its own heading, and there is none above.
+                yield "\n".join(
+                    f"{label}: {'; '.join(cells)}" for label, *cells in filter(None, _rows(element))
+                )
         else:
             edge = [""] if element.tag in _BLOCKS else []
             stack += [*edge, *reversed(element), _Inline(element.text or ""), *edge]
+            if element.tag == "sup" and element.text_content()[:1].isdecimal():
+                stack.append(_Inline("^"))  # Or a footnote would make $251 of $25.
 
 
 def _is_unseen(element: html.HtmlElement) -> bool:

@@ -14,6 +14,7 @@ from turnrail.retrieval.readers.decoding import decode
 _SAMPLE_ROWS = 50
 _DELIMITERS = "\t;,|"
 _EXCEL_HINT = re.compile(r"\Asep=(.)\n")
+_QUANTITY = re.compile(r"[$€£¥]?\d")
 _NUMBER = re.compile(r"[-+]?[\d.,]+")
 
 Row = tuple[int, list[str]]
@@ -76,7 +77,9 @@ def _is_data(first: Sequence[str], second: Sequence[str]) -> bool:
     """Whether a first row has numbers just where the next has, and they are not years that head columns."""
     numbers = [[bool(_NUMBER.fullmatch(cell)) for cell in row] for row in (first, second)]
     years = all(re.fullmatch(r"(19|20)\d\d", cell) for cell in first if _NUMBER.fullmatch(cell))
-    return numbers[0] == numbers[1] and not years
+    # "Return window | 30 days" above "Warranty | 2 years" is a label with its value, not a header.
+    paired = len(first) == len(second) == 2 and all(_QUANTITY.match(row[1]) for row in (first, second))
+    return (numbers[0] == numbers[1] and not years) or (paired and not re.match(r"(19|20)\d\d", first[1]))
 
 
 def _rows(text: str, delimiter: str) -> Iterator[list[str]]:
