@@ -1,5 +1,6 @@
 """Form, citations, earlier turns and the public check."""
 
+import json
 import subprocess
 import sys
 from decimal import Decimal
@@ -7,7 +8,7 @@ from decimal import Decimal
 import pytest
 
 from tests.audit.cases import called, codes, found, verdict
-from turnrail import Auditor
+from turnrail import Auditor, Evidence, Fact
 from turnrail.core.calls import Call
 from turnrail.core.errors import ConfigError, InputError
 from turnrail.core.session import Exchange, Round
@@ -159,3 +160,17 @@ def test_a_check_without_a_model_imports_nothing_heavy():
         "print({'openai', 'numpy', 'langchain_core', 'langgraph', 'dotpromptz'} & sys.modules.keys())"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"
+
+
+@pytest.mark.parametrize("subject", [False, True])
+def test_a_fact_that_repeats_a_field_stays_with_its_record(subject):
+    rows = [{"id": "A-17", "total": 42.5}, {"id": "A-18", "total": 99}]
+    facts = [Fact(name=k, value=row[k], subject=row["id"] if subject else None) for row in rows for k in row]
+    evidence = [Evidence(source="orders", text=json.dumps(rows), data=rows, facts=tuple(facts))]
+    assert Auditor().check("Order A-18 comes to $99.", evidence).passed
+    assert not Auditor().check("Order A-17 comes to $99.", evidence).passed
+
+
+def test_a_chinese_discount_is_a_value():
+    assert Auditor().check("会员打九折。", ["会员打9折。"]).passed
+    assert not Auditor().check("会员打八折。", ["会员打九折。"]).passed

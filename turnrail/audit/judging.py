@@ -25,6 +25,7 @@ SOURCE_CHARS = 120_000
 _FEWEST_CHARS = 2_000
 _EARLIER_SOURCES = 8
 _ELLIPSIS = re.compile(r"\.{3}|…|\n")
+_DASH = re.compile("[\u2010-\u2015\u2212]")
 _ESCAPE = re.compile(r"\\[nrt]|&lt;|&#91;")
 # Punctuation goes, but not from between digits: 1.5 is no quote of 15.
 _NOISE = re.compile(r"(?<!\d)[\W_]+|[\W_]+(?!\d)")
@@ -140,7 +141,8 @@ def _within(sources: list[Source], budget: int) -> Iterator[dict[str, str]]:
 
 
 def _plain(text: str) -> str:
-    return _NOISE.sub("", _ESCAPE.sub(" ", unicodedata.normalize("NFKC", text)).casefold())
+    text = _DASH.sub("-", unicodedata.normalize("NFKC", text))
+    return _NOISE.sub("", _ESCAPE.sub(" ", text).casefold())
 
 
 def _quoted(quote: str, sources: list[tuple[str, Source]]) -> list[Source]:

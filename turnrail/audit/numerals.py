@@ -101,6 +101,6 @@ def chinese_numbers(text: str) -> Iterator[Value]:
             value.unit, _, value.end = unit_after(text, value.end + (text[value.end] in "多余"))
             value.kind = kind_of(value.unit)
         # Numerals are also syllables of ordinary words: 一些, 十分, 四川.
-        plain = not percent and not decimals
-        value.loose = plain and (amount <= 1 or not (value.unit or _COMPOUND.match(whole)))
+        plain, is_discount = not percent and not decimals, text.startswith("折", found.end())
+        value.loose = plain and (amount <= 1 or not (value.unit or _COMPOUND.match(whole) or is_discount))
         yield value

@@ -84,13 +84,19 @@ def read_evidence(evidence: Sequence[Evidence], envelopes: Sequence[Envelope] = 
     sources = Sources()
     calls = [envelope for envelope in envelopes if envelope.args]
     for item in evidence:
-        data = data_of(item)
+        data, first = data_of(item), len(sources.entries)
         if data is not None:
             _JsonReader(sources).root(_with_arguments(data, item, calls), item.source)
         elif item.text:
             _read_prose(sources, item)
+        # A fact that repeats a field belongs to that field's record, or it would vouch for any other.
+        homes: dict[tuple[str, str], list[Place]] = defaultdict(list)
+        for entry in sources.entries[first:] if item.facts else ():
+            if entry.field:
+                homes[entry.field.key, str(entry.field.content)].append(entry.place)
         for fact in item.facts:
-            read_fact(sources, fact)
+            for home in homes.get((fact.name, str(fact.value))) or [{}]:
+                read_fact(sources, fact, home)
     return sources
 
 
@@ -129,10 +135,10 @@ def fact_unit(fact: Fact) -> Unit | None:
     return UNITS.get((fact.unit or "").lower()) or unit_named(key_words(fact.name)) or by_kind
 
 
-def read_fact(sources: Sources, fact: Fact) -> None:
-    place: Place = {"facts": fact.subject} if fact.subject else {}
+def read_fact(sources: Sources, fact: Fact, home: Place | None = None) -> None:
+    place: Place = home or ({"facts": fact.subject} if fact.subject else {})
     field = Field(f"facts/{fact.name}", fact.name, fact.value, {}, place)
-    if fact.subject:
+    if fact.subject and not home:
         sources.names.append(Name(fact.subject, "facts", place))
         sources.add_text(Text(fact.subject), place, field._replace(path="facts", content=fact.subject))
     for amount in (fact.value, fact.minimum, fact.maximum):
