@@ -79,7 +79,7 @@ def test_a_live_run_names_each_check_that_fails(desk, dataset, script, failing):
 def test_no_kind_of_effect_runs_and_no_store_is_made(desk, store):
     class Memory:
         def __getattr__(self, name):
-            raise AssertionError(f"the host's memory was asked to {name}")
+            return lambda *_: pytest.fail(f"the host's memory was asked to {name}")
 
     calls = [
         LOOKUP,

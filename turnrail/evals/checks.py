@@ -1,6 +1,7 @@
 """Comparing a turn with what its case expects."""
 
 import json
+import re
 from collections.abc import Callable, Iterator
 from itertools import zip_longest
 from operator import eq
@@ -63,8 +64,14 @@ def mismatches(expect: Expect, turn: Turn, audit: str | None, matcher: Matcher) 
     if expect.exact and not matcher.holds(_spaced(expect.exact), answer):
         yield Mismatch(check="exact", expected=_quoted(expect.exact), got=shown)
     for words in expect.contains:
-        if not matcher.holds(_spaced(words), answer, lambda part, whole: part.casefold() in whole.casefold()):
+        if not matcher.holds(_spaced(words), answer, _contains):
             yield Mismatch(check="contains", expected=_quoted(words), got=shown)
+
+
+def _contains(part: str, whole: str) -> bool:
+    """In any letter case, but not inside a longer number: 134.00 does not hold 34.00."""
+    before, after = r"(?<!\d)(?<!\d[.,])" * part[:1].isdecimal(), r"(?!\d)" * part[-1:].isdecimal()
+    return re.search(before + re.escape(part.casefold()) + after, whole.casefold()) is not None
 
 
 def _first_wrong_call(expected: tuple[ExpectedCall, ...], turn: Turn, matcher: Matcher) -> Iterator[Mismatch]:
