@@ -17,6 +17,7 @@ from turnrail import (
     Permission,
     Ruling,
     SessionBusy,
+    StoreError,
     tool,
 )
 from turnrail.store import approvals
@@ -254,3 +255,14 @@ def test_private_results_are_masked_when_a_remote_model_takes_over_at_a_resume(d
     turn = approve_all(desk.agent(model=ScriptedModel("Done.", remote=True), tools=[enrol]), paused)
     assert turn.outcome == "committed"
     assert "mei.lin" not in str(desk.model.requests)
+
+
+def test_a_checkpoint_that_cannot_be_read_is_the_stores_failure(desk, monkeypatch):
+    def down(*_):
+        raise StoreError("The server is restarting.")
+
+    agent = desk.agent(REFUND)
+    paused = agent.run("Go.")
+    monkeypatch.setattr("turnrail.store.recordings.checkpoints", down)
+    error = approve_all(agent, paused).error
+    assert (error.code, error.actor, desk.effects) == ("store_error", "fsm", [])

@@ -111,7 +111,10 @@ class Engine:
         except InvariantViolation:
             raise
         except Exception as error:
-            failure = TurnError(code="engine_error", actor=Actor.LANGGRAPH, message=describe(error))
+            # A checkpoint that cannot be read is our store's failure, not the engine's.
+            ours = isinstance(error, StoreError)
+            code, actor = ("store_error", Actor.FSM) if ours else ("engine_error", Actor.LANGGRAPH)
+            failure = TurnError(code=code, actor=actor, message=describe(error))
             await self.wind_down(passage, Halt(error=failure))
 
     async def _invoke(self, entry: Any, config: RunnableConfig) -> None:

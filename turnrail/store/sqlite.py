@@ -63,7 +63,7 @@ class Sqlite:
             with suppress(FileExistsError):
                 self._path.touch(0o600, exist_ok=False)
         connection = sqlite3.connect(
-            self._path or ":memory:", _BUSY_SECONDS, isolation_level=None, check_same_thread=False
+            self._path or ":memory:", timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False
         )
         try:
             mark, tables = connection.execute(

@@ -4,6 +4,7 @@ import asyncio
 import threading
 from collections.abc import Mapping
 from concurrent.futures import Future
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any, Self
 
 import orjson
@@ -166,18 +167,19 @@ async def _stream(request: "web.BaseRequest", events: wire.Events) -> "web.Strea
     from aiohttp import web
 
     response = web.StreamResponse(headers={"content-type": "text/event-stream"})
-    await response.prepare(request)
-    ready: list[bytes] = []
-    for step in events.steps:
-        if isinstance(step, bytes):
-            ready.append(step)
-        else:
+    with suppress(ConnectionResetError):  # A client that was cancelled or killed hangs up.
+        await response.prepare(request)
+        ready: list[bytes] = []
+        for step in events.steps:
+            if isinstance(step, bytes):
+                ready.append(step)
+            else:
+                await response.write(b"".join(ready))
+                ready.clear()
+                await asyncio.sleep(step)
+        if events.drop and request.transport:
             await response.write(b"".join(ready))
-            ready.clear()
-            await asyncio.sleep(step)
-    if events.drop and request.transport:
-        await response.write(b"".join(ready))
-        request.transport.close()
-    else:
-        await response.write_eof(b"".join(ready))
+            request.transport.close()
+        else:
+            await response.write_eof(b"".join(ready))
     return response
