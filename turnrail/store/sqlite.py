@@ -3,6 +3,7 @@
 import os
 import sqlite3
 import threading
+import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -77,6 +78,8 @@ class Sqlite:
         except BaseException:
             connection.close()
             raise
+        # An agent need not be closed, and Python 3.13 warns of a connection that never was.
+        weakref.finalize(self, _close, connection, self._turnstile)
         return connection
 
     def _initialise(self, connection: sqlite3.Connection) -> None:
@@ -144,6 +147,11 @@ class Sqlite:
             if self._connection and self._path:
                 self._connection.close()
                 self._connection = None
+
+
+def _close(connection: sqlite3.Connection, turnstile: "threading.RLock") -> None:
+    with turnstile:
+        connection.close()
 
 
 def _discard(lock: "BaseFileLock") -> None:
