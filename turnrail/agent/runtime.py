@@ -130,8 +130,7 @@ class Runtime:
 
     def _cancel_turns(self) -> None:
         if self._admission:
-            for hold in self._admission.engine.worker.holds.copy().values():
-                hold.cancellation.set()
+            self._admission.engine.worker.cancel()
 
     async def stop(self) -> None:
         await self.supervisor.stop()

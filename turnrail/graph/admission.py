@@ -125,9 +125,7 @@ class Admission:
         """Stop the turn wherever it runs, and give it as it ended. One that has ended stays as it is."""
         store = self.engine.store
         turn = await store.aread(_turn_meant, turn_or_session)
-        for hold in self.engine.worker.holds.copy().values():
-            if hold.turn == turn:
-                hold.cancellation.set()
+        self.engine.worker.cancel({turn})
         await store.awrite(turns.request_cancel, turn)
         deadline = time.monotonic() + _PATIENCE_SECONDS
         while not (now := await self._standing(turn)).ended:

@@ -5,7 +5,7 @@ import itertools
 import threading
 import time
 from collections import OrderedDict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Container, Mapping
 from contextlib import suppress
 from typing import NamedTuple, TypeVar
 
@@ -127,6 +127,12 @@ class Worker:
         if known is session:
             self._cache(first_turn, session.extended(exchange))
 
+    def cancel(self, only: Container[str] | None = None) -> None:
+        """Stop the turns that this worker runs: all of them, or only those with these ids."""
+        for hold in self.holds.copy().values():
+            if only is None or hold.turn in only:
+                hold.cancellation.set()
+
     def release(self, hold: Hold) -> None:
         """Forget a hold that the store has already let go of."""
         self.holds.pop(hold.token, None)
@@ -168,10 +174,7 @@ class Worker:
     def _look(self) -> None:
         if self.holds:
             self.store.backend.announce(self._id)
-            wanted = set(self.store.read(turns.to_cancel))
-            for hold in self.holds.copy().values():
-                if hold.turn in wanted:
-                    hold.cancellation.set()
+            self.cancel(set(self.store.read(turns.to_cancel)))
         while self._abandoned:
             hold = self._abandoned[0]
             self.store.write(sessions.hand_on, hold.session, hold.token, _ABANDONED)
