@@ -9,8 +9,29 @@ import pytest
 from tests.desk import LOOKUP, REFUND, approve_all
 from turnrail import AlreadyDecided, Limits, Model, SessionBusy, replay
 from turnrail.core.errors import HoldLost
+from turnrail.graph.admission import Admission
 from turnrail.store import sessions
+from turnrail.store.hold import Hold
 from turnrail.testing import ScriptedModel, ScriptedServer, call
+
+
+def hold_back_the_end_until_it_is_read_as_running(monkeypatch):
+    """Whoever asks where the turn stands hears "running", but only once its holder has gone."""
+    end, standing, read = Hold.end, Admission._standing, asyncio.Event()
+
+    async def late_end(*given):
+        await read.wait()
+        await end(*given)
+
+    async def stale_standing(admission, turn):
+        now = await standing(admission, turn)
+        read.set()
+        while now.holder in admission.engine.worker.holds:
+            await asyncio.sleep(0.001)
+        return now
+
+    monkeypatch.setattr(Hold, "end", late_end)
+    monkeypatch.setattr(Admission, "_standing", stale_standing)
 
 
 def test_a_cancel_midway_through_a_draft_leaves_it_in_the_trace_only(desk):
@@ -49,8 +70,11 @@ async def test_cancelling_the_callers_task_cancels_the_turn(desk):
     assert (await agent.arun("Hi", session="s")).outcome == "committed"
 
 
-async def test_the_next_message_waits_for_a_stream_that_was_just_left(desk):
+@pytest.mark.parametrize("ends_meanwhile", [False, True])
+async def test_the_next_message_waits_for_a_stream_that_was_just_left(desk, monkeypatch, ends_meanwhile):
     agent = desk.agent(model=ScriptedModel("abc " * 500, "Hello.", chunk_size=4, delay=0.02))
+    if ends_meanwhile:
+        hold_back_the_end_until_it_is_read_as_running(monkeypatch)
     async for event in agent.astream("Talk.", session="s"):
         if event.type == "draft":
             break

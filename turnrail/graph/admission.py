@@ -85,7 +85,10 @@ class Admission:
             )
         elif (hold := self.engine.worker.holds.get(now.holder or "")) and hold.cancellation.is_set():
             await self.cancel(row.id)  # It is on its way out, as after a stream that was left early.
-        elif not now.ended and not await self._close_if_dead(now):
+        elif await self._holder_is_gone(now):
+            # The holder may have ended its turn since we looked, which frees the session as well.
+            await self._close_for_the_dead(now)
+        elif not now.ended:
             raise SessionBusy(f"Session {row.session} is running turn {row.id}; wait for it, or cancel it.")
 
     async def check(self, turn: str, answers: Answers) -> Standing:
@@ -152,9 +155,13 @@ class Admission:
     async def _standing(self, turn: str) -> Standing:
         return await self.engine.store.aread(standing, turn)
 
+    async def _holder_is_gone(self, now: Standing) -> bool:
+        return now.holder is not None and not await self.engine.worker.is_alive(now.holder)
+
     async def _close_if_dead(self, now: Standing) -> TurnState | None:
-        if now.holder is None or await self.engine.worker.is_alive(now.holder):
-            return None
+        return await self._close_for_the_dead(now) if await self._holder_is_gone(now) else None
+
+    async def _close_for_the_dead(self, now: Standing) -> TurnState | None:
         died = Fault("worker_died", "The worker stopped before the turn had ended.", Actor.LANGGRAPH)
         return await self._close(now, cancelled() if now.row.cancel else died)
 
