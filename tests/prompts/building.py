@@ -58,8 +58,8 @@ def session_of(*exchanges, **fields):
     return Session(id="s", exchanges=exchanges, **fields)
 
 
-async def prompt_for(turn, session=None, setup=None):
-    return await assemble(PROMPTS, setup or setup_of(), session or session_of(), turn)
+def prompt_for(turn, session=None, setup=None):
+    return assemble(PROMPTS, setup or setup_of(), session or session_of(), turn)
 
 
 def all_text(prompt, history=()):

@@ -34,25 +34,25 @@ def rejected(code, draft="It costs $9.", **issue):
     return {"at": State.REGENERATE_FROM_EVIDENCE, "attempts": (Attempt(draft=draft, verdict=verdict),)}
 
 
-async def test_with_nothing_to_add_the_users_message_goes_bare():
-    prompt = await prompt_for(turn_of("  Hi {{there}} <b>\n"))
+def test_with_nothing_to_add_the_users_message_goes_bare():
+    prompt = prompt_for(turn_of("  Hi {{there}} <b>\n"))
     assert [(each.role, each.text) for each in prompt.messages] == [("user", "  Hi {{there}} <b>\n")]
     assert prompt.system.startswith("You help at a shop.")
     assert (prompt.tools, prompt.force, prompt.shape) == (("lookup", "refund"), (), None)
 
 
-async def test_a_tool_round_adds_to_the_end_and_changes_nothing_before_it():
+def test_a_tool_round_adds_to_the_end_and_changes_nothing_before_it():
     turn = turn_of(evidence=(passage(1, "Refunds take 3 days."),), searched=True)
-    before, after = await prompt_for(turn), await prompt_for(turn.but(rounds=(round_of({"cents": 120}),)))
-    assert before.system == after.system == (await prompt_for(turn_of("Other"))).system
+    before, after = prompt_for(turn), prompt_for(turn.but(rounds=(round_of({"cents": 120}),)))
+    assert before.system == after.system == (prompt_for(turn_of("Other"))).system
     assert after.messages[:1] == before.messages
     assert (after.messages[-1].call_id, after.messages[-1].text) == ("c1", '{"cents":120}')
 
 
 @pytest.mark.parametrize("retry", [Retry.MISSING_TOOL, Retry.BROKEN_CALL])
-async def test_a_retry_after_a_round_still_ends_with_the_results(retry):
+def test_a_retry_after_a_round_still_ends_with_the_results(retry):
     turn = turn_of(plan={"required": ("refund",)}, rounds=(round_of("found"),), retry=retry)
-    prompt = await prompt_for(turn)
+    prompt = prompt_for(turn)
     assert prompt.messages[-1].role == "tool"
     if retry is Retry.MISSING_TOOL:
         assert prompt.force == ("refund",) and "You must call refund" in prompt.messages[0].text
@@ -60,43 +60,43 @@ async def test_a_retry_after_a_round_still_ends_with_the_results(retry):
         assert prompt.force == ("lookup", "refund") and say("retry.broken_call") in prompt.messages[0].text
 
 
-async def test_some_call_is_forced_until_the_required_tool_has_run():
+def test_some_call_is_forced_until_the_required_tool_has_run():
     turn = turn_of(plan={"required": ("refund",)})
-    assert (await prompt_for(turn)).force == ("lookup", "refund")
-    assert (await prompt_for(turn.but(rounds=(round_of(tool="refund"),)))).force == ()
+    assert (prompt_for(turn)).force == ("lookup", "refund")
+    assert (prompt_for(turn.but(rounds=(round_of(tool="refund"),)))).force == ()
 
 
-async def test_a_model_without_native_tools_reads_the_schemas_of_the_candidates_only():
-    prompt = await prompt_for(turn_of(model={"native_tools": False}, plan={"candidates": ("lookup",)}))
+def test_a_model_without_native_tools_reads_the_schemas_of_the_candidates_only():
+    prompt = prompt_for(turn_of(model={"native_tools": False}, plan={"candidates": ("lookup",)}))
     assert "Does lookup." in prompt.system and "order_id" in prompt.system
     assert "refund" not in all_text(prompt)
-    assert "Does lookup." not in (await prompt_for(turn_of())).system
+    assert "Does lookup." not in (prompt_for(turn_of())).system
 
 
-async def test_the_plan_gives_skills_open_steps_and_the_wish_to_clarify():
+def test_the_plan_gives_skills_open_steps_and_the_wish_to_clarify():
     skills = (Skill(name="returns", instructions="Be kind."), Skill(name="sales", instructions="Upsell."))
     steps = [{"goal": "Find it", "tool": "lookup"}, {"goal": "Pay back", "tool": "refund"}]
     plan = {"skills": ("returns",), "execution": {"steps": steps}, "clarify": True}
-    turn = turn_of(plan=plan, rounds=(round_of(status=CallStatus.FAILED),))
-    text = all_text(await prompt_for(turn, setup=setup_of(skills=skills)))
+    turn = turn_of(plan=plan, prefilled=round_of().envelopes)
+    text = all_text(prompt_for(turn, setup=setup_of(skills=skills)))
     assert "Be kind." in text and "Pay back" in text and say("turn.clarify") in text
     assert "Upsell." not in text and "Find it" not in text
 
 
-async def test_passages_are_numbered_in_this_turn_and_not_in_history():
+def test_passages_are_numbered_in_this_turn_and_not_in_history():
     found = round_of(evidence=(passage(2, "Sale ends Friday.", "web"),))
     turn = turn_of(evidence=(passage(1, "Three days.", location="Refunds"),), rounds=(found,))
-    prompt = await prompt_for(turn)
+    prompt = prompt_for(turn)
     assert prompt.shown == (1, 2)
     assert "[1] knowledge.md (Refunds)\nThree days." in prompt.messages[0].text
     assert prompt.messages[-1].text == "[2] web.md\nSale ends Friday."
-    history = await history_messages(PROMPTS, session_of(exchange_of(rounds=(found,))), turn, 1)
+    history = history_messages(PROMPTS, session_of(exchange_of(rounds=(found,))), turn, 1)
     assert history[2].text == "web.md\nSale ends Friday."
 
 
-async def test_an_empty_search_and_a_failed_prefill_are_reported():
+def test_an_empty_search_and_a_failed_prefill_are_reported():
     (failed,) = round_of(status=CallStatus.TIMED_OUT, error="No reply in 5 s.").envelopes
-    text = all_text(await prompt_for(turn_of(searched=True, prefilled=(failed,))))
+    text = all_text(prompt_for(turn_of(searched=True, prefilled=(failed,))))
     assert (
         say("turn.found_nothing") in text and say("result.timed_out") in text and "No reply in 5 s." in text
     )
@@ -116,11 +116,11 @@ async def test_an_empty_search_and_a_failed_prefill_are_reported():
         ),
     ],
 )
-async def test_the_model_is_told_how_a_call_ended(details, told):
-    assert told in (await prompt_for(turn_of(rounds=(round_of(**details),)))).messages[-1].text
+def test_the_model_is_told_how_a_call_ended(details, told):
+    assert told in (prompt_for(turn_of(rounds=(round_of(**details),)))).messages[-1].text
 
 
-async def test_outside_text_stays_inside_its_section_wherever_it_appears():
+def test_outside_text_stays_inside_its_section_wherever_it_appears():
     outside = round_of(
         {HOSTILE: HOSTILE}, untrusted=True, evidence=(passage(2, HOSTILE, "web", source=HOSTILE),)
     )
@@ -129,7 +129,7 @@ async def test_outside_text_stays_inside_its_section_wherever_it_appears():
     summary = Summary(text=HOSTILE, covers=1, untrusted=True)
     session = session_of(exchange_of(HOSTILE, HOSTILE, rounds=(outside,)), summary=summary)
     for state in (turn, turn.but(**rejected("claim_grounding_failed", span=HOSTILE, evidence=HOSTILE))):
-        prompt, history = await prompt_for(state, session), await history_messages(PROMPTS, session, state, 1)
+        prompt, history = prompt_for(state, session), history_messages(PROMPTS, session, state, 1)
         text = all_text(prompt, history) + str([each.calls for each in (*history, *prompt.messages)])
         assert "<|im_start|>" not in text
         assert text.count("</context>") == text.count("<context ")
@@ -137,7 +137,7 @@ async def test_outside_text_stays_inside_its_section_wherever_it_appears():
 
 
 @pytest.mark.parametrize("remote", [True, False])
-async def test_private_data_is_masked_for_a_remote_model_only(remote):
+def test_private_data_is_masked_for_a_remote_model_only(remote):
     private = round_of({"email": EMAIL}, private=True, facts=(Fact(name="contact", value=EMAIL),))
     summary = Summary(text=f"Wrote to {EMAIL}.", covers=1, private=True)
     session = session_of(
@@ -147,7 +147,7 @@ async def test_private_data_is_masked_for_a_remote_model_only(remote):
         model={"remote": remote}, evidence=(passage(1, EMAIL, "data", private=True),), rounds=(private,)
     )
     for state in (turn, turn.but(**rejected("exact_value_mismatch", evidence=EMAIL))):
-        prompt, history = await prompt_for(state, session), await history_messages(PROMPTS, session, state, 1)
+        prompt, history = prompt_for(state, session), history_messages(PROMPTS, session, state, 1)
         places = [
             prompt.system,
             history[2].text,
@@ -158,18 +158,18 @@ async def test_private_data_is_masked_for_a_remote_model_only(remote):
         assert [EMAIL in place for place in places] == [not remote] * 5
 
 
-async def test_a_shape_is_enforced_only_when_it_cannot_stop_a_call_or_a_continuation():
+def test_a_shape_is_enforced_only_when_it_cannot_stop_a_call_or_a_continuation():
     turn = turn_of(request={"output": SHAPE})
-    with_tools = await prompt_for(turn)
+    with_tools = prompt_for(turn)
     assert with_tools.shape is None and '"total"' in with_tools.messages[0].text
-    assert (await prompt_for(turn_of(request={"output": SHAPE}, plan={"candidates": ()}))).shape == SHAPE
-    assert (await prompt_for(turn.but(**rejected("structurally_incomplete")))).shape == SHAPE
-    assert (await prompt_for(turn.but(retry=Retry.CONTINUE, draft='{"to'))).shape is None
+    assert (prompt_for(turn_of(request={"output": SHAPE}, plan={"candidates": ()}))).shape == SHAPE
+    assert (prompt_for(turn.but(**rejected("structurally_incomplete")))).shape == SHAPE
+    assert (prompt_for(turn.but(retry=Retry.CONTINUE, draft='{"to'))).shape is None
 
 
-async def test_a_continuation_shows_the_end_of_the_draft():
+def test_a_continuation_shows_the_end_of_the_draft():
     draft = "start " + "word " * 2_000 + "the very en"
-    prompt = await prompt_for(turn_of(model={"context_window": 1_000}, retry=Retry.CONTINUE, draft=draft))
+    prompt = prompt_for(turn_of(model={"context_window": 1_000}, retry=Retry.CONTINUE, draft=draft))
     assert [each.role for each in prompt.messages] == ["user", "assistant", "user"]
     assert prompt.messages[1].text.startswith(PROMPTS.mark("en")) and prompt.messages[1].text.endswith(
         "very en"
@@ -180,48 +180,48 @@ async def test_a_continuation_shows_the_end_of_the_draft():
 @pytest.mark.parametrize(
     ("retry", "key"), [(Retry.SYNTHESIZE, "retry.synthesis"), (Retry.DIRECT, "retry.direct")]
 )
-async def test_a_reply_with_no_text_is_asked_for_in_brief(retry, key):
-    assert say(key) in all_text(await prompt_for(turn_of(retry=retry)))
+def test_a_reply_with_no_text_is_asked_for_in_brief(retry, key):
+    assert say(key) in all_text(prompt_for(turn_of(retry=retry)))
 
 
-async def test_a_regeneration_has_issues_and_evidence_but_no_draft_and_no_tools():
+def test_a_regeneration_has_issues_and_evidence_but_no_draft_and_no_tools():
     state = rejected("exact_value_mismatch", span="$9", evidence="cents: 1200")
-    prompt = await prompt_for(turn_of(rounds=(round_of({"cents": 1200}),), **state))
+    prompt = prompt_for(turn_of(rounds=(round_of({"cents": 1200}),), **state))
     (message,) = prompt.messages
     assert prompt.tools == () and "It costs" not in message.text
     assert all(part in message.text for part in ("exact_value_mismatch", '"$9"', '{"cents":1200}'))
 
 
-async def test_a_fault_of_form_gets_the_draft_back_to_rewrite():
-    text = all_text(await prompt_for(turn_of(**rejected("structurally_incomplete", draft="```py\nx = 1"))))
+def test_a_fault_of_form_gets_the_draft_back_to_rewrite():
+    text = all_text(prompt_for(turn_of(**rejected("structurally_incomplete", draft="```py\nx = 1"))))
     assert "```py\nx = 1" in text and "not closed" in text and say("retry.rewrite") in text
 
 
-async def test_a_chinese_turn_is_chinese_down_to_the_truncation_mark():
+def test_a_chinese_turn_is_chinese_down_to_the_truncation_mark():
     turn = turn_of(request={"locale": "zh"}, model={"context_window": 800}, rounds=(round_of("长" * 5_000),))
-    prompt = await prompt_for(turn)
+    prompt = prompt_for(turn)
     assert say("system.rules", "zh") in prompt.system
     assert prompt.messages[-1].text.endswith("长" + say("context.cut", "zh"))
 
 
-async def test_what_an_interrupted_turn_did_is_said_even_when_no_history_fits():
+def test_what_an_interrupted_turn_did_is_said_even_when_no_history_fits():
     paid = round_of("x" * 20_000, tool="refund", changed_world=True)
     session = session_of(exchange_of(answer=None, error="cancelled", rounds=(paid,)))
     for window, count in ((128_000, 1), (1_000, 0)):
         turn = turn_of(model={"context_window": window})
-        prompt = await prompt_for(turn, session)
-        text = all_text(prompt, await history_messages(PROMPTS, session, turn, prompt.history))
+        prompt = prompt_for(turn, session)
+        text = all_text(prompt, history_messages(PROMPTS, session, turn, prompt.history))
         assert prompt.history == count and text.count('refund {"order_id":"A-17"}: already ran') == 1
 
 
-async def test_a_small_model_chooses_tools_without_passages_and_answers_without_tools():
+def test_a_small_model_chooses_tools_without_passages_and_answers_without_tools():
     model = {"tools_apart": True, "native_tools": False, "passage_tokens": 60}
     evidence = (passage(1, "Three days."), passage(2, "Long. " * 200), passage(3, "Worst."))
     turn = turn_of(model=model, evidence=evidence, searched=True)
-    prompt = await prompt_for(turn)
+    prompt = prompt_for(turn)
     assert "Does refund." in prompt.system and prompt.messages[0].text == "Where is A-17?"
     answering = all_text(prompt.otherwise)
     assert "Three days." in answering and "Does refund." not in answering
     assert prompt.shown == (1, 2) and answering.count("Long.") < 50
-    refused = await prompt_for(turn.but(rounds=(round_of(status=CallStatus.REJECTED),)))
+    refused = prompt_for(turn.but(rounds=(round_of(status=CallStatus.REJECTED),)))
     assert "Three days." not in all_text(refused.otherwise)

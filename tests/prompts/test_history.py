@@ -29,23 +29,23 @@ async def folded(session, turn, reply="They talked."):
     return await summarise(asker, PROMPTS, SETUP, session, turn), model.requests[0]
 
 
-async def test_two_hundred_exchanges_of_a_kilobyte_go_whole():
+def test_two_hundred_exchanges_of_a_kilobyte_go_whole():
     session = session_of(*(exchange_of("q" * 100, "a" * 924, rounds=(round_of("ok"),)) for _ in range(200)))
-    assert not await needs_summary(PROMPTS, SETUP, session, turn_of())
-    assert (await prompt_for(turn_of(), session)).history == 200
+    assert not needs_summary(PROMPTS, SETUP, session, turn_of())
+    assert (prompt_for(turn_of(), session)).history == 200
 
 
-async def test_an_exchange_is_written_once():
+def test_an_exchange_is_written_once():
     first = session_of(exchange_of())
-    before = await history_messages(PROMPTS, first, turn_of(), 1)
-    after = await history_messages(PROMPTS, first.extended(exchange_of("Next?")), turn_of(), 2)
+    before = history_messages(PROMPTS, first, turn_of(), 1)
+    after = history_messages(PROMPTS, first.extended(exchange_of("Next?")), turn_of(), 2)
     assert after[0] is before[0] and after[2].text == "Next?"
 
 
-async def test_a_call_with_no_result_is_left_out_and_live_data_is_kept():
+def test_a_call_with_no_result_is_left_out_and_live_data_is_kept():
     unfinished = round_of().but(envelopes=())
     exchange = exchange_of(answer=None, rounds=(unfinished,), evidence=(passage(1, "stock: 4", "data"),))
-    question, ending = await history_messages(PROMPTS, session_of(exchange), turn_of(), 1)
+    question, ending = history_messages(PROMPTS, session_of(exchange), turn_of(), 1)
     assert "stock: 4" in question.text and not ending.calls and "changed nothing" in ending.text
 
 
@@ -53,7 +53,7 @@ async def test_a_long_session_of_short_exchanges_folds_rarely_and_stays_bounded(
     session, folds = session_of(), 0
     for _ in range(2_000):
         summary = None
-        if await needs_summary(PROMPTS, SETUP, session, turn := turn_of()):
+        if needs_summary(PROMPTS, SETUP, session, turn := turn_of()):
             (summary, _), folds = await folded(session, turn), folds + 1
         session = session.extended(exchange_of(summary=summary))
         assert len(session.exchanges) <= MAX_EXCHANGES + 1
@@ -86,10 +86,10 @@ async def test_a_summary_inherits_the_flags_and_is_written_without_private_data(
     assert (plain.covers, plain.untrusted, plain.private) == (1, False, False)
 
 
-async def test_one_exchange_too_large_to_send_is_folded_unless_it_was_interrupted():
+def test_one_exchange_too_large_to_send_is_folded_unless_it_was_interrupted():
     turn, large = turn_of(model={"context_window": 1_000}), exchange_of("word " * 2_000)
-    assert await needs_summary(PROMPTS, SETUP, session_of(large), turn)
-    assert not await needs_summary(PROMPTS, SETUP, session_of(large.but(answer=None)), turn)
+    assert needs_summary(PROMPTS, SETUP, session_of(large), turn)
+    assert not needs_summary(PROMPTS, SETUP, session_of(large.but(answer=None)), turn)
 
 
 def test_through_real_turns_every_exchange_is_in_the_history_or_under_the_summary(tmp_path):

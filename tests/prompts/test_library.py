@@ -59,8 +59,8 @@ def test_inputs_are_validated_against_the_schema(inputs):
 
 
 @given(hostile, hostile)
-async def test_an_input_opens_no_role_and_closes_no_section(first, second):
-    prompt = await PROMPTS.render("history_summary", "en", earlier=first, lines=[second], words=5)
+def test_an_input_opens_no_role_and_closes_no_section(first, second):
+    prompt = PROMPTS.render("history_summary", "en", earlier=first, lines=[second], words=5)
     (message,) = prompt.messages
     assert prompt.system == PROMPTS.text("summary.task", "en", words=5)
     assert message.text.count("</conversation>") == 1

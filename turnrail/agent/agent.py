@@ -94,7 +94,7 @@ class Agent:
             store=self.store,
             secrets=[secrets] if isinstance(secrets, str) else secrets,
         )
-        self.locale = self._runtime.locale_for(locale)
+        self.locale = self._runtime.prompts.locale_for(locale)
 
     def variant(self, **changes: Any) -> "Agent":
         """Another agent, with the same arguments but for these. Closing either stops the parts they share."""

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from pydantic import BaseModel
 
 from turnrail.audit.auditor import Auditor
-from turnrail.core.errors import ConfigError, InputError
+from turnrail.core.errors import ConfigError
 from turnrail.core.messages import ChatModel
 from turnrail.core.plan import Skill
 from turnrail.core.redaction import real_secrets
@@ -64,13 +64,6 @@ class Runtime:
     def models(self) -> list[ChatModel]:
         others = [self.auditor.judge, *(self.router.models if self.router else ())]
         return list({id(model): model for model in (self.model, *others) if model}.values())
-
-    def locale_for(self, locale: str) -> str:
-        """The catalogue of that name, or else of its language: `zh-CN` finds `zh`."""
-        for name in (locale, str(locale).replace("_", "-").partition("-")[0].lower()):
-            if name in self.prompts.locales:
-                return name
-        raise InputError(f"There is no locale {locale!r}; use one of {', '.join(self.prompts.locales)}.")
 
     @cached_property
     def supervisor(self) -> "Supervisor":

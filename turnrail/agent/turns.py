@@ -38,7 +38,7 @@ async def new_turn(
     """The first state of a turn, and its attachments' bytes by hash."""
     request = make_request(text, options, locale)
     request = request.but(
-        text=scrubbed(text, runtime.store.secrets), locale=runtime.locale_for(request.locale)
+        text=scrubbed(text, runtime.store.secrets), locale=runtime.prompts.locale_for(request.locale)
     )
     files: dict[str, bytes] = {}
     if attached := files_of(options):

@@ -50,6 +50,11 @@ class ToolSpec(Record):
     timeout: float = 30.0
     retries: int = 0
 
+    @property
+    def declaration(self) -> dict[str, Any]:
+        """The part that a model is shown."""
+        return {"name": self.name, "description": self.description, "parameters": self.parameters}
+
 
 class Call(Record):
     """A tool call as the model asked for it."""

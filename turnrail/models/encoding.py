@@ -54,8 +54,7 @@ def encode_messages(request: ModelRequest, dialect: Dialect) -> list[bytes]:
 def encode_tool(spec: ToolSpec) -> bytes:
     encoded: bytes | None = spec.memo.get("wire")
     if encoded is None:
-        function = {"name": spec.name, "description": spec.description, "parameters": spec.parameters}
-        encoded = spec.memo["wire"] = dumps({"type": "function", "function": function})
+        encoded = spec.memo["wire"] = dumps({"type": "function", "function": spec.declaration})
     return encoded
 
 

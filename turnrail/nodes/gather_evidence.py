@@ -1,8 +1,9 @@
 """Search knowledge and memory, and run the required read-only tools, ahead of the model."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Awaitable, Sequence
 from functools import partial
+from typing import Any
 
 from turnrail.core.calls import Call, Envelope
 from turnrail.core.evidence import Evidence, Findings
@@ -30,20 +31,10 @@ async def gather_evidence(run: Run, turn: TurnState) -> Move:
         return Move(turn, Trigger.EVIDENCE_GATHERED)
     with run.tape.span(SpanName.PREFILL_TOOLS) as span:
         lookups = [look(run, turn) for look, on in ((_search, searching), (_recall, recalling)) if on]
-        # Every part must have ended before a fault leaves the step.
-        results = await asyncio.gather(_prefill(run, turn, calls), *lookups, return_exceptions=True)
-        found: list[Evidence] = []
-        prefilled: list[Envelope] = []
-        for result in results:
-            if isinstance(result, BaseException):
-                raise result
-            prefilled += (item for item in result if isinstance(item, Envelope))
-            found += (
-                item.but(text=scrubbed(item.text, run.secrets))
-                for item in result
-                if isinstance(item, Evidence)
-            )
-        evidence = numbered([*(item for envelope in prefilled for item in evidence_of(envelope)), *found])
+        prefilled, *results = await _all_ended(_prefill(run, turn, calls), *lookups)
+        fetched = (item for envelope in prefilled for item in evidence_of(envelope))
+        found = (item.but(text=scrubbed(item.text, run.secrets)) for result in results for item in result)
+        evidence = numbered([*fetched, *found])
         span.set(evidence=len(evidence), tools=[envelope.tool for envelope in prefilled])
     if run.emit:
         for envelope in prefilled:
@@ -53,7 +44,16 @@ async def gather_evidence(run: Run, turn: TurnState) -> Move:
     return Move(turn, Trigger.EVIDENCE_GATHERED)
 
 
-async def _prefill(run: Run, turn: TurnState, calls: Sequence[Call]) -> Sequence[Envelope | Evidence]:
+async def _all_ended(*work: Awaitable[Any]) -> list[Any]:
+    """Every part must have ended before a fault leaves the step."""
+    results = await asyncio.gather(*work, return_exceptions=True)
+    for result in results:
+        if isinstance(result, BaseException):
+            raise result
+    return results
+
+
+async def _prefill(run: Run, turn: TurnState, calls: Sequence[Call]) -> Sequence[Envelope]:
     """Calls that the broker will not run outright are left for the model to make."""
     broker, seen = run.broker, partial(exposure, run.session, turn)
     cleared = [call for call in calls if await broker.authorize(turn, call, seen) is None]
@@ -63,7 +63,7 @@ async def _prefill(run: Run, turn: TurnState, calls: Sequence[Call]) -> Sequence
     return list(envelopes.values())
 
 
-async def _search(run: Run, turn: TurnState) -> Sequence[Envelope | Evidence]:
+async def _search(run: Run, turn: TurnState) -> Sequence[Evidence]:
     async def find(queries: Sequence[str], parts: Parts) -> Findings:
         assert parts.knowledge
         return await parts.knowledge.find(queries, groups=turn.request.groups)
@@ -79,7 +79,7 @@ async def _search(run: Run, turn: TurnState) -> Sequence[Envelope | Evidence]:
     return findings.evidence
 
 
-async def _recall(run: Run, turn: TurnState) -> Sequence[Envelope | Evidence]:
+async def _recall(run: Run, turn: TurnState) -> Sequence[Evidence]:
     async def recall(parts: Parts) -> tuple[Evidence, ...]:
         assert parts.memory and turn.request.user
         return await parts.memory.recall(turn.request.user, turn.request.text)

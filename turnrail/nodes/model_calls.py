@@ -39,7 +39,7 @@ async def resolve(run: Run, turn: TurnState, prompt: Prompt) -> ModelRequest:
     session = run.session.summarised(turn.summary)
     digests = {attachment.sha256 for message in prompt.messages for attachment in message.attachments}
     if prompt.history:
-        history = await history_messages(run.prompts, session, turn, prompt.history)
+        history = history_messages(run.prompts, session, turn, prompt.history)
         earlier = session.exchanges[-prompt.history :]
         digests.update(file.sha256 for each in earlier if each.attachments for file in each.attachments)
     files = await run.world.hold.store.aread(blobs.files, digests) if digests else {}

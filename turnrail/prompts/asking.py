@@ -30,14 +30,14 @@ class Asker:
 
     async def __call__(self, name: str, inputs: Mapping[str, Any], shape: type[Shape]) -> Shape:
         schema, spelled = _schema(shape)
-        prompt = await self.prompts.render(name, self.locale, **inputs)
+        prompt = self.prompts.render(name, self.locale, **inputs)
         # Some servers ignore `response_format`, so the schema is in the words too.
         rule = self.prompts.text("asking.shape", self.locale, schema=spelled)
         prompt = prompt.but(system=f"{prompt.system}\n\n{rule}".lstrip(), shape=schema)
         return await self._ask(prompt, lambda reply: _read_json(reply, shape))
 
     async def text(self, name: str, inputs: Mapping[str, Any]) -> str:
-        return await self._ask(await self.prompts.render(name, self.locale, **inputs), _read_text)
+        return await self._ask(self.prompts.render(name, self.locale, **inputs), _read_text)
 
     async def _ask(self, prompt: Prompt, read: Callable[[Reply], T]) -> T:
         reply = await self._complete(prompt)

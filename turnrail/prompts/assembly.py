@@ -8,13 +8,13 @@ from turnrail.core.evidence import EvidenceKind
 from turnrail.core.messages import Message, Prompt
 from turnrail.core.session import Session
 from turnrail.core.setup import Setup
+from turnrail.core.sizes import Size, messages_size, text_size
 from turnrail.core.turn import Retry, TurnState
 from turnrail.prompts.budget import room_for_prompt, trim, utmost_room
 from turnrail.prompts.exchanges import Past
 from turnrail.prompts.layout import Layout
 from turnrail.prompts.library import Prompts
 from turnrail.prompts.notes import is_regeneration
-from turnrail.prompts.sizes import Size, messages_size, text_size
 
 # Each rung keeps this share of what the rung before it sent and could have trimmed. It goes by what was
 # sent, because after an overflow neither the window nor our estimate can be trusted.
@@ -26,7 +26,7 @@ _CORE_CHARS = 300
 _LEAST_REPLY_TOKENS = 256
 
 
-async def assemble(prompts: Prompts, setup: Setup, session: Session, turn: TurnState) -> Prompt:
+def assemble(prompts: Prompts, setup: Setup, session: Session, turn: TurnState) -> Prompt:
     """Raises the fault `message_too_long`, or `prompt_too_long`, when no trimming can make it fit."""
     past = Past(prompts, session, turn)
     answer_only = is_regeneration(turn) or turn.retry in (Retry.CONTINUE, Retry.SYNTHESIZE)

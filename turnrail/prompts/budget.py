@@ -6,8 +6,8 @@ from enum import IntEnum, auto
 
 from turnrail.core.messages import Capabilities
 from turnrail.core.setup import Limits
+from turnrail.core.sizes import Size, text_size
 from turnrail.core.tokens import estimate_tokens
-from turnrail.prompts.sizes import Size, text_size
 
 _REPLY_TOKENS = 4_096
 _LEAST_REPLY_TOKENS = 128

@@ -9,11 +9,11 @@ from typing import Any
 from turnrail.core.evidence import EvidenceKind
 from turnrail.core.messages import Message
 from turnrail.core.session import Exchange, Session, Summary
+from turnrail.core.sizes import Size, messages_size
 from turnrail.core.turn import TurnState
 from turnrail.prompts.fencing import Rendered
 from turnrail.prompts.library import Prompts
 from turnrail.prompts.results import Presenter
-from turnrail.prompts.sizes import Size, messages_size
 
 
 @dataclass(frozen=True, slots=True)

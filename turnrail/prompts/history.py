@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from turnrail.core.messages import Message
 from turnrail.core.session import Exchange, Session, Summary
 from turnrail.core.setup import Setup
+from turnrail.core.sizes import Size, as_json, text_size
 from turnrail.core.turn import TurnState
 from turnrail.prompts.asking import Asker
 from turnrail.prompts.budget import clipped, even_share, room_for_prompt
@@ -12,7 +13,6 @@ from turnrail.prompts.exchanges import Past, Written
 from turnrail.prompts.fencing import Rendered
 from turnrail.prompts.library import Prompts
 from turnrail.prompts.results import Presenter
-from turnrail.prompts.sizes import Size, as_json, text_size
 from turnrail.prompts.standing import standing
 
 MAX_EXCHANGES = 220
@@ -27,14 +27,12 @@ _INPUT_SHARE = 0.7
 _LEAST_LINE = Size(120, 30)
 
 
-async def history_messages(
-    prompts: Prompts, session: Session, turn: TurnState, count: int
-) -> Sequence[Message]:
+def history_messages(prompts: Prompts, session: Session, turn: TurnState, count: int) -> Sequence[Message]:
     """The last `count` exchanges."""
     return Past(prompts, session, turn).messages(count) if count else ()
 
 
-async def needs_summary(prompts: Prompts, setup: Setup, session: Session, turn: TurnState) -> bool:
+def needs_summary(prompts: Prompts, setup: Setup, session: Session, turn: TurnState) -> bool:
     if turn.summary is not None or not session.exchanges:
         return False
     past, room = Past(prompts, session, turn), _room(prompts, setup, turn)

@@ -6,6 +6,7 @@ from itertools import groupby
 from turnrail.core.calls import CallStatus
 from turnrail.core.messages import Message
 from turnrail.core.setup import Setup
+from turnrail.core.sizes import Size, messages_size, text_size
 from turnrail.core.turn import Retry, TurnState
 from turnrail.prompts.budget import Piece, Tier, clipped, trim
 from turnrail.prompts.exchanges import Past, interruption
@@ -13,7 +14,6 @@ from turnrail.prompts.fencing import Rendered
 from turnrail.prompts.library import Prompts
 from turnrail.prompts.notes import turn_notes
 from turnrail.prompts.results import Presenter
-from turnrail.prompts.sizes import Size, messages_size, text_size
 from turnrail.prompts.standing import standing
 
 _DRAFT_SHARE = 0.5

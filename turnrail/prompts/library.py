@@ -76,9 +76,13 @@ class Prompts:
         self._templates: dict[str, tuple[Template, Fence]] = {}
         self._marks: dict[str, str] = {}
 
-    @property
-    def locales(self) -> tuple[str, ...]:
-        return tuple(self.sources.catalogues)
+    def locale_for(self, locale: str) -> str:
+        """The catalogue of that name, or else of its language: `zh-CN` finds `zh`."""
+        known = self.sources.catalogues
+        for name in (locale, str(locale).replace("_", "-").partition("-")[0].lower()):
+            if name in known:
+                return name
+        raise InputError(f"There is no locale {locale!r}; use one of {', '.join(known)}, or add it.")
 
     @property
     def fence(self) -> Fence:
@@ -109,7 +113,7 @@ class Prompts:
         except ValueError as error:
             raise Fault("prompt_invalid", f"Cannot render {name}.prompt: {error}") from None
 
-    async def render(self, name: str, locale: str, /, **inputs: Any) -> Prompt:
+    def render(self, name: str, locale: str, /, **inputs: Any) -> Prompt:
         """A template that gives a whole request, in roles."""
         from turnrail.prompts.template import split_roles
 
@@ -133,8 +137,6 @@ class Prompts:
     def _catalogue(self, locale: str) -> tuple[Mapping[str, str], Mapping[str, Any]]:
         if locale not in self._catalogues:
             known = self.sources.catalogues
-            if locale not in known:
-                raise InputError(f"There is no locale {locale!r}; use one of {', '.join(known)}, or add it.")
-            entries = {**known[DEFAULT_LOCALE], **known[locale]}
+            entries = {**known[DEFAULT_LOCALE], **known[self.locale_for(locale)]}
             self._catalogues[locale] = entries, nested(entries)
         return self._catalogues[locale]

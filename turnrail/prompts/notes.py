@@ -1,13 +1,12 @@
 """What the model is told about this request in particular: the plan, a retry, a rejected draft."""
 
-from turnrail.core.calls import CallStatus
+from turnrail.core.sizes import Size, as_json
 from turnrail.core.states import State
 from turnrail.core.turn import Retry, TurnState
 from turnrail.core.verdict import STRUCTURAL
 from turnrail.prompts.budget import clipped
 from turnrail.prompts.library import Prompts
 from turnrail.prompts.results import Presenter
-from turnrail.prompts.sizes import Size, as_json
 
 _MAX_ISSUES = 8
 _ISSUE_ROOM = Size(400, 100)
@@ -45,12 +44,11 @@ def _plan_hint(prompts: Prompts, turn: TurnState) -> str:
     steps = turn.planned.execution.steps
     if not steps:
         return ""
-    failed = {each.tool for each in turn.envelopes if each.status is not CallStatus.OK and not each.invalid}
     done = {each.tool for each in turn.prefilled if not each.invalid}
     left = [
         {"goal": step.goal, "tool": step.tool or "", "required": step.required}
         for step in steps
-        if step.tool not in failed | done
+        if step.tool not in done
     ]
     return prompts.part("execution_plan", turn.request.locale, steps=left) if left else ""
 

@@ -10,10 +10,10 @@ from turnrail.core.evidence import Evidence, EvidenceKind, Fact
 from turnrail.core.messages import Message
 from turnrail.core.redaction import Redactor
 from turnrail.core.session import Round
+from turnrail.core.sizes import as_json
 from turnrail.prompts.budget import Piece, Tier
 from turnrail.prompts.fencing import Rendered
 from turnrail.prompts.library import Prompts
-from turnrail.prompts.sizes import as_json
 
 _TIERS = {
     EvidenceKind.MEMORY: Tier.MEMORY,

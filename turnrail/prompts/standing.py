@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from turnrail.core.setup import Setup
+from turnrail.core.sizes import Size, framed_size, tool_size
 from turnrail.core.turn import TurnState
 from turnrail.prompts.fencing import Rendered
 from turnrail.prompts.library import Prompts
-from turnrail.prompts.sizes import Size, declaration, framed_size, tool_size
 
 _MAX_CACHED = 256
 
@@ -43,7 +43,7 @@ def _written(
     text: str = prompts.part("system", locale, instructions=Rendered(setup.instructions), skills=active)
     specs = [setup.specs[name] for name in tools]
     if specs:
-        schemas = [] if native else [_lean(declaration(spec)) for spec in specs]
+        schemas = [] if native else [_lean(spec.declaration) for spec in specs]
         text += "\n\n" + prompts.part("tool_guidance", locale, schemas=schemas)
     return Standing(str(text), sum(map(tool_size, specs if native else ()), framed_size(text)))
 

@@ -91,6 +91,7 @@ def of_turn(tx: Tx, turn: str) -> list[LedgerEntry]:
 
 
 def unknown(tx: Tx) -> list[LedgerEntry]:
+    # SQLite uses a partial index only when the query repeats its condition.
     return _select(tx, f"{_IN_DOUBT} AND status = 'unknown'")
 
 

@@ -51,11 +51,7 @@ def framed_size(text: str) -> Size:
 
 
 def tool_size(spec: ToolSpec) -> Size:
-    return framed_size(as_json(declaration(spec))) + Size(0, _FRAME_TOKENS)
-
-
-def declaration(spec: ToolSpec) -> dict[str, Any]:
-    return {"name": spec.name, "description": spec.description, "parameters": spec.parameters}
+    return framed_size(as_json(spec.declaration)) + Size(0, _FRAME_TOKENS)
 
 
 def messages_size(messages: Iterable[Message]) -> Size:
