@@ -46,6 +46,9 @@ class AzureEndpointChat(_Addressing, AzureChatOpenAI):
 def build_chat(name: str, address: Address) -> EndpointChat | AzureEndpointChat:
     # There is always a key, so that the SDK does not look for one in the environment.
     common: dict[str, Any] = {"model": name, "default_query": address.query or None, "openai_proxy": None}
+    # The SDK sends nothing, so it needs no connection pools, whose certificates take long to load.
+    common["http_client"] = httpx2.Client(transport=httpx2.BaseTransport())
+    common["http_async_client"] = httpx2.AsyncClient(transport=httpx2.AsyncBaseTransport())
     if address.api_version is None:
         return EndpointChat(base_url=address.url, api_key=address.key or _NO_KEY, **common)  # type: ignore[arg-type]
     common |= {"api_key": None, "azure_ad_token": None, "base_url": None}
