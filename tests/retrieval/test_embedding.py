@@ -209,6 +209,14 @@ def test_a_second_worker_with_the_same_paths_embeds_nothing_and_lifts_no_group(w
     assert (best(second, "money"), best(second, "money", groups=["staff"])) == ([], ["refunds.md"])
 
 
+def test_the_labels_of_a_folder_that_is_still_empty_reach_other_workers(worker, tmp_path):
+    (hr := tmp_path / "hr").mkdir()
+    worker(Source(hr, groups=["hr"]), embedder=None).ingest()
+    (hr / "gifts.md").write_text("gift")
+    second = worker(hr)
+    assert (best(second, "gift"), best(second, "gift", groups=["hr"])) == ([], ["gifts.md"])
+
+
 def test_an_existing_index_is_sent_to_a_new_server(worker, tmp_path):
     Knowledge(index=tmp_path / "old").add_texts({"note": "gift"})
     assert best(worker(index=tmp_path / "old"), "gift") == best(worker(), "gift") == ["note"]

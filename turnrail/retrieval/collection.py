@@ -5,8 +5,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from turnrail.retrieval import ingestion
-from turnrail.retrieval.files import scan, updated_rules
+from turnrail.retrieval.files import scan
 from turnrail.retrieval.index import Index
+from turnrail.retrieval.labels import Rules, updated_rules
 from turnrail.retrieval.manifest import Labels
 from turnrail.retrieval.results import IngestReport, Progress
 from turnrail.retrieval.revision import Revision
@@ -56,18 +57,17 @@ class Collection:
                 if interpret is None or self.index.snapshot() is snapshot:
                     raise
 
-    def ingest(self, roots: Sequence[str], rules: Mapping[str, Labels], progress: Progress) -> IngestReport:
+    def ingest(self, roots: Sequence[str], rules: Rules, progress: Progress) -> IngestReport:
         before = after = self.ready(progress)
         found = scan(roots)
-        merged = updated_rules(before.manifest.rules, rules)
+        merged: Rules = updated_rules(before.manifest.rules, rules)
         changes = ingestion.compare(before.manifest, found.files, roots, merged)
         # With nothing to do there is no lock to wait for, and the folder may be read-only.
         if changes.stale or changes.gone or merged != before.manifest.rules:
             with self.index.writing() as before:
                 found, merged = scan(roots), updated_rules(before.manifest.rules, rules)
-                changes = ingestion.compare(before.manifest, found.files, roots, merged)
                 revision = Revision(self.index, before)
-                merged |= ingestion.apply(revision, changes, merged, progress)
+                changes, merged = ingestion.apply(revision, found.files, roots, merged, progress)
                 after = self._commit(revision, progress, rules=merged)
         return ingestion.report(before.documents, after.documents, changes, found)
 

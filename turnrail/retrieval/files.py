@@ -1,7 +1,7 @@
 """The files under the paths that a host names, and the labels that they carry."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -52,35 +52,6 @@ def checked_path(path: StrPath) -> str:
     if not os.path.isdir(full) and not _readable(full):
         raise ConfigError(f"Cannot read {os.fspath(path)!r}; save it as one of {' '.join(sorted(SUFFIXES))}.")
     return full
-
-
-def rules_of(sources: Iterable[Source]) -> dict[str, Labels]:
-    """Labels by path, under its real name too, so that reaching a file through a link lifts none."""
-    rules: dict[str, Labels] = {}
-    for each in sources:
-        for path in (os.path.realpath(each.path), each.path):
-            rules[path] = each.labels.over(rules.get(path))
-    return rules
-
-
-def updated_rules(earlier: Mapping[str, Labels], given: Mapping[str, Labels]) -> dict[str, Labels]:
-    """Only a rule with no labels at all takes a path's labels off."""
-    changed = {
-        path: labels.over(earlier.get(path)) if any(labels) else labels for path, labels in given.items()
-    }
-    return {**earlier, **changed}
-
-
-def labels_for(path: str, rules: Mapping[str, Labels]) -> Labels | None:
-    """Tags and the untrusted mark add up from the folders above a file; the nearest groups win."""
-    labels = None
-    for spelling in dict.fromkeys((path, os.path.realpath(path))) if rules else ():
-        for place in (*reversed(Path(spelling).parents), spelling):
-            if rule := rules.get(str(place)):
-                outer = labels or Labels()
-                tags = tuple(sorted({*outer.tags, *rule.tags}))
-                labels = Labels(tags, rule.groups or outer.groups, rule.untrusted or outer.untrusted)
-    return labels
 
 
 def scan(roots: Sequence[str]) -> Scan:

@@ -7,9 +7,11 @@ from typing import NamedTuple
 
 from turnrail.core.errors import InputError
 from turnrail.retrieval import readers
-from turnrail.retrieval.chunks import Chunk, well_formed
-from turnrail.retrieval.files import File, Scan, is_under, labels_for, spellings
+from turnrail.retrieval.chunks import well_formed
+from turnrail.retrieval.files import File, Scan, is_under, spellings
+from turnrail.retrieval.labels import Rules, labels_for
 from turnrail.retrieval.manifest import Document, Labels, Manifest, digest
+from turnrail.retrieval.moves import follow, is_vouched_for
 from turnrail.retrieval.results import IngestReport, Progress
 from turnrail.retrieval.revision import Revision
 
@@ -22,56 +24,54 @@ class Changes(NamedTuple):
     """Of all the files."""
 
 
-def compare(
-    manifest: Manifest, files: Sequence[File], roots: Sequence[str], rules: Mapping[str, Labels]
-) -> Changes:
+def compare(manifest: Manifest, files: Sequence[File], roots: Sequence[str], rules: Rules) -> Changes:
     """Opens no file."""
     by_path = {document.path: document for document in manifest.documents if document.path}
     taken = {document.name: document.path for document in manifest.documents}
-    labelled = {document.name: document.labels for document in by_path.values()}
     changes = Changes([], [], [])
     for file in files:
         known = by_path.get(file.path)
         name = known.name if known else next(each for each in spellings(file) if _is_free(each, file, taken))
         taken[name] = file.path
         changes.names.append(name)
-        # A file that no rule covers, as after a move, keeps the labels that it had.
-        labels = labels_for(file.path, rules) or labelled.get(name, Labels())
-        if not known or (known.stamp, known.labels) != (file.stamp, labels):
+        if known and known.held_for and not is_vouched_for(file.path, known.held_for, rules):
+            continue
+        labels = labels_for(file.path, rules) or (known.labels if known else Labels())
+        if not known or known.held_for or (known.stamp, known.labels) != (file.stamp, labels):
             changes.stale.append(Document(name, "", labels, file.path, file.stamp))
     present = set(changes.names)
     for other in (document for document in by_path.values() if document.name not in present):
         if is_under(other.path, roots):
             changes.gone.append(other.name)
-        elif rules != manifest.rules and (ruled := labels_for(other.path, rules)) not in (None, other.labels):
+        elif rules == manifest.rules or other.held_for:
+            continue
+        elif (ruled := labels_for(other.path, rules)) and ruled != other.labels:
             # A link from elsewhere into a path whose labels have just changed.
             changes.names.append(other.name)
-            changes.stale.append(Document(other.name, "", ruled or other.labels, other.path, other.stamp))
+            changes.stale.append(Document(other.name, "", ruled, other.path, other.stamp))
     return changes
 
 
 def apply(
-    revision: Revision, changes: Changes, rules: Mapping[str, Labels], progress: Progress
-) -> dict[str, Labels]:
-    """Gives the rules that renamed files need to keep their labels under those of their new folder."""
-    vanished = {each.digest: each.labels for each in map(revision.documents.pop, changes.gone)}
-    inherited = {}
+    revision: Revision, files: Sequence[File], roots: Sequence[str], rules: Rules, progress: Progress
+) -> tuple[Changes, Rules]:
+    """Put the changes into the revision. Gives them, and the rules once they have followed moved files."""
+    manifest = revision.base.manifest
+    changes = compare(manifest, files, roots, rules)
+    moves = follow(revision.base.documents, changes.stale, rules)
+    if moves.rules != rules:
+        changes = compare(manifest, files, roots, moves.rules)
+    changes.gone.extend(sorted(set(moves.left).difference(changes.names, changes.gone)))
+    for name in changes.gone:
+        del revision.documents[name]
     for done, document in enumerate(changes.stale):
         progress("reading", done, len(changes.stale))
-        try:
-            data = readers.load(Path(document.path))
-            document = document._replace(digest=digest(data))
-            if document.name not in revision.documents and document.digest in vanished:
-                labels = document.labels.over(vanished[document.digest])
-                if labels != document.labels and labels_for(document.path, rules):
-                    inherited[document.path] = labels
-                document = document._replace(labels=labels)
-            if not _kept(revision, document):
-                revision.put(document, readers.read(document.name, data))
-        except InputError as error:
-            revision.put(document._replace(problem=well_formed(str(error))), [])
+        if document.name in moves.held:
+            revision.put(moves.held[document.name], [])
+        else:
+            _read(revision, document)
     progress("reading", len(changes.stale), len(changes.stale))
-    return inherited
+    return changes, moves.rules
 
 
 def add_texts(revision: Revision, texts: Mapping[str, str], labels: Labels) -> None:
@@ -84,8 +84,7 @@ def add_texts(revision: Revision, texts: Mapping[str, str], labels: Labels) -> N
             raise InputError(f"The index has a file named {name!r}; give the text another source name.")
         document = document._replace(labels=labels.over(known.labels if known else None))
         if not _kept(revision, document):
-            chunks: list[Chunk] = list(markdown_chunks(text))
-            revision.put(document, chunks)
+            revision.put(document, list(markdown_chunks(text)))
 
 
 def report(
@@ -106,6 +105,16 @@ def report(
         skipped=tuple(found.skipped),
         chunks=sum(document.size for document in after.values()),
     )
+
+
+def _read(revision: Revision, document: Document) -> None:
+    try:
+        data = readers.load(Path(document.path))
+        document = document._replace(digest=digest(data))
+        if not _kept(revision, document):
+            revision.put(document, readers.read(document.name, data))
+    except InputError as error:
+        revision.put(document._replace(problem=well_formed(str(error))), [])
 
 
 def _kept(revision: Revision, document: Document) -> bool:

@@ -10,8 +10,9 @@ from turnrail.core.cancellation import cancelled
 from turnrail.core.errors import InputError
 from turnrail.core.evidence import Findings
 from turnrail.retrieval.chunks import well_formed
-from turnrail.retrieval.files import Source, StrPath, checked_path, names, rules_of
+from turnrail.retrieval.files import Source, StrPath, checked_path, names
 from turnrail.retrieval.folders import cache_folder, named_folder, private_folder
+from turnrail.retrieval.labels import rules_of
 from turnrail.retrieval.manifest import Labels
 from turnrail.retrieval.results import Hit, IngestReport, Progress
 from turnrail.retrieval.settings import Reranker, Settings, checked_mode, positive

@@ -32,6 +32,8 @@ class Document(NamedTuple):
     """The file's size and times when it was last read."""
     problem: str = ""
     """Why it could not be read."""
+    held_for: str = ""
+    """The path of a labelled file that has gone and that this one may be. While set, it is not read."""
     segment: str = ""
     first: int = 0
     size: int = 0

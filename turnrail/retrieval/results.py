@@ -38,7 +38,7 @@ class IngestReport(Record):
     removed: tuple[str, ...] = ()
     unchanged: int = 0
     failed: dict[str, str] = {}
-    """Why each of these files could not be read."""
+    """Why each of these files was left out."""
     skipped: tuple[str, ...] = ()
     """Files of a kind that has no reader, and links to folders."""
     chunks: int = 0

@@ -127,11 +127,11 @@ class SharedVectors(Vectors):
     def _send(
         self, server: _Server, draft: Snapshot, added: Sequence[Document], retired: Sequence[Document]
     ) -> None:
-        if not (added or retired):
+        if not (added or retired) and draft.manifest.rules == _head(server).rules:
             return
         # Asked again, because another worker may have been first while this one was embedding.
-        embedder = self._chosen(None).name
-        self._chosen(_head(server).embedder or embedder)
+        embedder, remembered = self._chosen(None).name, _head(server).embedder
+        self._chosen(remembered or embedder)
         chroma.store(server.chunks, draft, added, embedder, texts=True)
         for batch in chroma.batches(added):
             _record(
@@ -140,7 +140,9 @@ class SharedVectors(Vectors):
         for ids in chroma.batches(digest(d.name.encode()) for d in retired if d.name not in draft.documents):
             server.catalogue.delete(ids)
         head = Head(
-            revision=f"{server.catalogue.id}:{new_id()}", embedder=embedder, rules=draft.manifest.rules
+            revision=f"{server.catalogue.id}:{new_id()}",
+            embedder=embedder if draft.size else remembered,
+            rules=draft.manifest.rules,
         )
         _record(server, {_HEAD: head.model_dump_json()})
         for ids in chroma.batches(chain.from_iterable(map(chroma.chunk_ids, retired))):
