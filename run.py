@@ -31,6 +31,7 @@ def install() -> None:
     for command in (
         ["pip", "install", "--quiet", "--disable-pip-version-check", "uv"],
         ["uv", "pip", "install", "--quiet", "--compile-bytecode", "--python", python, *everything],
+        ["compileall", "-q", "turnrail"],  # An editable package is left out of the step above.
     ):
         if subprocess.run([python, "-m", *command], cwd=ROOT, stdout=sys.stderr).returncode:
             sys.exit("The installation failed, for the reason above.")

@@ -3,6 +3,7 @@ from statistics import median
 
 import click
 
+from benchmarks.bytecode import compile_turnrail
 from benchmarks.peers.processes import OURS, PEERS, WITH_CLAIMS, Contender, Server, install_peers
 from benchmarks.peers.rows import ROWS, Measure, collect
 
@@ -45,6 +46,7 @@ def _print_row(label: str, cells: list[str]) -> None:
 )
 def main(rows: list[str], contenders: list[str], rounds: int) -> None:
     """Run Turnrail beside other agent frameworks, and print the medians as a Markdown table."""
+    compile_turnrail()
     if PEERS.keys() & contenders:
         install_peers()
     with ExitStack() as stack:

@@ -161,7 +161,7 @@ def start_up(server, contenders, rounds) -> Iterator[Sample]:
     idle = Measure("resident memory then, MB", 1)
     first = Measure("the same and a first turn, ms", 1)
     memory = Measure("resident memory after it, MB", 1)
-    _open_warm(server, contenders, _TOOL)  # So that bytecode is compiled and files are cached.
+    _open_warm(server, contenders, _TOOL)  # So that files are cached.
     for _, resident in _interleaved(contenders, ceil(rounds / 7)):
         with closing(Contender(resident.name)) as contender:
             opened = contender.open(server)

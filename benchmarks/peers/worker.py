@@ -3,13 +3,13 @@
 import asyncio
 import json
 import os
-import resource
 import sys
 import time
 from contextlib import AsyncExitStack
 from importlib import import_module
 from pathlib import Path
 
+from benchmarks.memory import peak_bytes
 from benchmarks.peers import workload
 from benchmarks.peers.contenders import Job
 
@@ -27,7 +27,7 @@ class Worker:
         started = time.perf_counter()
         opening = import_module(self._module).open_agent(Job(url, Path(folder), handbook))
         self._talk = await self._stack.enter_async_context(opening)
-        return {"seconds": time.perf_counter() - started, "memory": _peak_memory()}
+        return {"seconds": time.perf_counter() - started, "memory": peak_bytes()}
 
     async def close(self) -> dict:
         await self._stack.aclose()
@@ -45,7 +45,7 @@ class Worker:
             "seconds": seconds,
             "turns": turns,
             "tool_runs": workload.tool_runs.total(),
-            "memory": _peak_memory(),
+            "memory": peak_bytes(),
         }
 
     async def _turn(self, session: str, text: str, asked: float) -> dict:
@@ -59,10 +59,6 @@ class Worker:
             "first": first,
             "seconds": time.perf_counter() - asked,
         }
-
-
-def _peak_memory() -> int:
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
 
 
 async def serve(module: str) -> None:
