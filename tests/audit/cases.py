@@ -1,7 +1,8 @@
 """Builds the cases that the engine would hand to the auditor."""
 
 from turnrail.audit.auditor import untraced
-from turnrail.audit.review import Case, review
+from turnrail.audit.case import Case
+from turnrail.audit.review import review
 from turnrail.core.calls import CallStatus, Envelope
 from turnrail.core.evidence import Evidence
 from turnrail.core.setup import AuditSettings

@@ -1,6 +1,8 @@
 """The audit inside real turns."""
 
 import json
+import subprocess
+import sys
 
 import pytest
 
@@ -87,3 +89,17 @@ def test_when_the_search_finds_nothing_only_an_honest_answer_leaves(tmp_path):
         turn = agent.run("When are returns accepted?", session="s")
         assert [citation.source for citation in turn.citations] == ["returns.md"]
         assert agent.run("Really?", session="s").answer == "Yes, 30 days."
+
+
+def test_a_plain_turn_loads_the_structural_checks_alone(tmp_path):
+    script = """
+import sys
+from turnrail import Agent
+from turnrail.testing import ScriptedModel
+
+with Agent(ScriptedModel("Hello!"), store=sys.argv[1]) as agent:
+    assert agent.run("Hi").answer == "Hello!"
+print(*(name.rpartition(".")[2] for name in sys.modules if name.startswith("turnrail.audit.")))
+"""
+    loaded = subprocess.check_output([sys.executable, "-c", script, tmp_path / "agent.db"], text=True)
+    assert set(loaded.split()) == {"auditor", "case", "review", "structure"}

@@ -11,6 +11,7 @@ import orjson
 from pydantic import BaseModel
 
 from turnrail.audit.case import Case
+from turnrail.audit.review import review
 from turnrail.core import background
 from turnrail.core.errors import ConfigError, InputError
 from turnrail.core.evidence import Evidence, EvidenceKind, Fact
@@ -80,8 +81,6 @@ class Auditor:
                 f"The limits are {MAX_ANSWER_CHARS:,} characters of answer and {MAX_EVIDENCE_CHARS:,} of "
                 "evidence; check it in parts."
             )
-        from turnrail.audit.review import review  # Its patterns take a moment to compile.
-
         asker = await self._asker(self.judge) if self.judge else None
         return await review(Case(answer, question, evidence=numbered), self.settings, asker, untraced)
 

@@ -1,16 +1,12 @@
 """One audit: form, then facts and references, then claims."""
 
 import asyncio
+import sys
 from collections.abc import Callable
+from importlib import import_module
 from typing import TYPE_CHECKING, TypeVar
 
 from turnrail.audit.case import Case
-from turnrail.audit.citations import as_citations, marked_evidence, supporting_evidence, unmarked
-from turnrail.audit.draft import Draft
-from turnrail.audit.facts import check_facts
-from turnrail.audit.grounds import Grounds
-from turnrail.audit.judging import judge_claims
-from turnrail.audit.lexical import check_wording
 from turnrail.audit.structure import structural_issue
 from turnrail.core.evidence import Evidence
 from turnrail.core.recording import Spans
@@ -20,8 +16,6 @@ from turnrail.core.verdict import Issue, Verdict
 
 if TYPE_CHECKING:
     from turnrail.prompts.asking import Asker
-
-__all__ = ["Case", "review"]
 
 T = TypeVar("T")
 
@@ -38,9 +32,14 @@ async def review(case: Case, settings: AuditSettings, asker: "Asker | None", spa
             return Verdict(issues=(issue,))
         if not case.grounded:
             return Verdict()
+        await _load("turnrail.audit.facts")
+        from turnrail.audit import citations
+        from turnrail.audit.draft import Draft
+        from turnrail.audit.facts import check_facts
+        from turnrail.audit.grounds import Grounds
+
         draft, grounds = Draft(answer, case.output), Grounds(case)
-        used, issues = marked_evidence(draft, case)
-        is_marked = bool(used)
+        marked, issues = citations.marked_evidence(draft, case)
         if settings.facts:
             issues += await _computed(case, lambda: check_facts(draft, grounds))
         facts_span.set(issues=[issue.code for issue in issues])
@@ -49,17 +48,30 @@ async def review(case: Case, settings: AuditSettings, asker: "Asker | None", spa
     quoted: list[Evidence] = []
     if mode == "lexical":
         with span(SpanName.CHECK_CLAIMS, mode=mode) as claims_span:
+            await _load("turnrail.audit.lexical")
+            from turnrail.audit.lexical import check_wording
+
             failed = await _computed(case, lambda: check_wording(draft, grounds))
             claims_span.set(failed=len(failed))
     elif mode == "model" and not issues:  # A draft that is already rejected is not worth two model calls.
+        from turnrail.audit.judging import judge_claims
+
         assert asker, "claims by model need an asker"
         with span(SpanName.CHECK_CLAIMS, Actor.LLM, mode=mode) as claims_span:
             failed, quoted = await judge_claims(answer, case, asker)
             claims_span.set(failed=len(failed))
-    used = used or quoted or await _computed(case, lambda: supporting_evidence(draft, case.evidence))
-    if settings.require_citations and not is_marked and case.output is None:
-        failed += unmarked(used)
-    return Verdict(issues=(*issues, *failed), citations=as_citations(used))
+    used = (
+        marked or quoted or await _computed(case, lambda: citations.supporting_evidence(draft, case.evidence))
+    )
+    if settings.require_citations and not marked and case.output is None:
+        failed += citations.unmarked(used)
+    return Verdict(issues=(*issues, *failed), citations=citations.as_citations(used))
+
+
+async def _load(module: str) -> None:
+    """These checks compile many patterns, so they wait for a turn that needs them, and load off the loop."""
+    if module not in sys.modules:
+        await asyncio.to_thread(import_module, module)
 
 
 async def _computed(case: Case, work: Callable[[], T]) -> T:
