@@ -1,3 +1,4 @@
+import base64
 import hashlib
 import json
 import re
@@ -128,6 +129,65 @@ def test_personal_data_can_be_kept():
     }
 
 
+OPAQUE = base64.b64encode(hashlib.sha512(b"page 2").digest()).decode()
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        *({key: "p2-x81k"} for key in ("next_page_token", "pageToken", "NextToken", "nextSyncToken")),
+        *({key: OPAQUE} for key in ("NextContinuationToken", "next_cursor", "endCursor", "id", "after")),
+        {"messageId": OPAQUE, "subject": f"Re: {OPAQUE}"},
+        {"@odata.nextLink": f"https://example.com/v1/mail?$skiptoken=p2-x81k&%24deltatoken={OPAQUE}"},
+        f"https://example.com/list?from={OPAQUE}&page_token=p2-x81k",
+        "More results.\nNext page token: p2-x81k",
+        f"Report.pdf (ID: {OPAQUE}). The next page token is p2-x81k.",
+        f"<NextMarker>{OPAQUE}</NextMarker>",
+        "[FILE] /home/ann/notes.txt\n[FILE] /Users/ann/Q3a1/X9b2Kz7/7fGh2Lp0/a1B2c3D4e5/r5T6y.pdf",
+        {"path": "C:\\Users\\ann\\notes.txt"},
+        'Traceback (most recent call last):\n  File "a.py", line 1, in f\n    g()\nKeyError: 7',
+    ],
+)
+def test_a_model_keeps_what_a_next_call_needs_and_a_trace_does_not(value):
+    for spelled in (value, f"Result: {json.dumps(value)}", json.dumps([f"\n{json.dumps(value)}"])):
+        assert Redactor(for_model=True).value(spelled, personal=False) == spelled
+    assert Redactor().value(value) != value
+
+
+def test_a_list_or_a_pair_labels_a_handle_too():
+    for value in ({"fileIds": ["a", OPAQUE]}, {"name": "x-ms-continuation-token", "value": f"~1.{OPAQUE}"}):
+        assert Redactor(for_model=True).value([value, json.dumps(value)]) == [value, json.dumps(value)]
+
+
+KEPT_FOR_A_MODEL = {"home", "windows home", "python stack", "java stack"}
+
+
+def test_a_model_still_gets_no_secret():
+    for kind, text, core in PLANTED:
+        assert (core in Redactor(for_model=True).text(text)) == (kind in KEPT_FOR_A_MODEL), kind
+
+
+@pytest.mark.parametrize(
+    ("value", "secret"),
+    [
+        *(({key: "p2-x81k"}, "p2-x81k") for key in ("token", "page_access_token", "fb_page_token")),
+        ("SYNC_TOKEN=p2-x81k", "p2-x81k"),
+        *(({key: OPAQUE}, OPAQUE) for key in ("session_id", "sessionId", "secret_id", "valid", "note")),
+        ({"credentials": {"id": OPAQUE}}, OPAQUE),
+        ({"id": PLANTED[0].text}, PLANTED[0].core),
+        ({"next_page_token": PLANTED[0].text}, PLANTED[0].core),
+        ({"page_token": f"EAA{'Zb3' * 30}"}, "Zb3"),
+        ({"next_page_token": "plum-tree-99"}, "plum-tree-99"),
+        ({"next_page_token": "p2-x81k", "password": "p2-x81k"}, "p2-x81k"),
+        (f"https://example.com/?page_token=2&access_token={OPAQUE}", OPAQUE[:20]),
+        ("curl -u client_id:p2-x81k", "p2-x81k"),
+        ('Traceback (most recent call last):\n  File "a.py"\n    login(password="p2-x81k")\nE', "p2-x81k"),
+    ],
+)
+def test_a_secret_is_not_kept_for_looking_like_a_handle(value, secret):
+    assert secret not in json.dumps(Redactor(["plum-tree-99"], for_model=True).value(value, personal=False))
+
+
 def test_a_schema_with_a_password_property_still_validates_masked_arguments():
     properties = {
         "password": {"type": "string", "title": "Password"},
@@ -197,13 +257,13 @@ def shape(value):
 
 
 @settings(max_examples=200)
-@given(values, st.booleans())
-def test_masking_keeps_the_shape_and_is_idempotent(value, personal):
-    redactor = Redactor()
+@given(values, st.booleans(), st.booleans())
+def test_masking_keeps_the_shape_and_is_idempotent(value, personal, for_model):
+    redactor = Redactor(for_model=for_model)
     masked = redactor.value(value, personal=personal)
     assert shape(masked) == shape(value)
     assert redactor.value(masked, personal=personal) == masked
-    assert Redactor().value(masked, personal=personal) == masked
+    assert Redactor(for_model=for_model).value(masked, personal=personal) == masked
 
 
 @settings(max_examples=200)
@@ -218,55 +278,27 @@ def test_lone_surrogates_pass_through():
 
 
 HOSTILE = [
-    *(
-        "a",
-        "1",
-        " ",
-        "\\",
-        '"',
-        "\n",
-        "a@",
-        "a.",
-        "1 ",
-        "1-",
-        "+1",
-        "aB3",
-        "[",
-        "://a:",
-        "://a:b@",
-        "sk-",
-        "eyJ",
-    ),
-    *(
-        "password=",
-        'password="',
-        "password: '\"",
-        "pin ",
-        "Bearer ",
-        "Cookie: a=b ",
-        "/home/",
-        "C:\\",
-        "\\n  at a(",
-    ),
-    *(
-        "\n  at a(",
-        "\n ",
-        "Traceback (most recent call last):",
-        "-----BEGIN PRIVATE KEY",
-        "order ",
-        "(redacted-",
-    ),
+    *("a", "1", " ", "\\", '"', "\n", "a@", "a.", "1 ", "1-", "+1", "aB3", "[", "://a:", "://a:b@"),
+    *("sk-", "eyJ", "password=", 'password="', "password: '\"", "pin ", "Bearer ", "Cookie: a=b "),
+    *("/home/", "C:\\", "\\n  at a(", "\n  at a(", "\n ", "Traceback (most recent call last):"),
+    *("-----BEGIN PRIVATE KEY", "order ", "(redacted-", "id=", "page_token=a ", "http://"),
 ]
 
 
 def test_hostile_text_takes_linear_time():
-    """At this size a quadratic pattern takes minutes, so a generous limit is enough to tell."""
-    script = (
-        "import sys, json; from turnrail.core.redaction import Redactor\n"
-        "for piece in json.load(sys.stdin): Redactor(['aaaaab']).text(piece * (60_000 // len(piece)))\n"
-        "masked = Redactor().text(' '.join(f'token=t{n:07}' for n in range(10_000)))\n"
-        "print(len(set(masked.split())))"
+    """At this size a quadratic pattern takes minutes of CPU time, which a busy machine does not stretch."""
+    script = """if True:
+        import json, resource, sys
+        from turnrail.core.redaction import Redactor
+        resource.setrlimit(resource.RLIMIT_CPU, (60, 60))
+        for piece in json.load(sys.stdin):
+            text = piece * (60_000 // len(piece)) + " " + "a" * 40
+            for for_model in (False, True):
+                Redactor(["aaaaab"], for_model=for_model).text(text)
+        masked = Redactor().text(" ".join(f"token=t{n:07}" for n in range(10_000)))
+        print(len(set(masked.split())))
+    """
+    done = subprocess.run(
+        [sys.executable, "-c", script], input=json.dumps(HOSTILE), capture_output=True, text=True
     )
-    command = [sys.executable, "-c", script]
-    done = subprocess.run(command, input=json.dumps(HOSTILE), capture_output=True, text=True, timeout=90)
     assert done.stdout.strip() == "10000"

@@ -6,6 +6,7 @@ import subprocess
 import sys
 import threading
 import urllib.request
+import zipfile
 from datetime import date
 from decimal import Decimal
 from pathlib import PurePosixPath
@@ -15,7 +16,7 @@ import pytest
 from pydantic import BaseModel
 
 from tests.tools.rig import run
-from turnrail import ToolContext, tool
+from turnrail import ToolContext, replay, tool
 from turnrail.core.evidence import Evidence, Fact
 from turnrail.testing import call
 from turnrail.tools.context import OutcomeUnknown, ToolError, ToolResult
@@ -54,6 +55,7 @@ def raising(*errors, **contract):
         ("mutating", ValueError("no"), "failed", True),
         ("mutating", ConnectionRefusedError("no"), "failed", True),
         ("mutating", ConnectionResetError("no"), "unknown", True),
+        ("mutating", subprocess.TimeoutExpired("pay", 5), "unknown", True),
         ("external_action", OutcomeUnknown("no"), "unknown", True),
     ],
 )
@@ -232,6 +234,41 @@ async def test_untrusted_results_lose_their_secrets_and_the_hosts_stay_whole():
     assert not any(secret in envelope.model_dump_json() for secret in (KEY, "hunter22"))
 
 
+@pytest.mark.parametrize(
+    "result",
+    [
+        ToolResult(facts=[Fact(name="password", value="hunter22")]),
+        ToolResult(evidence=[Evidence(source="a", text="b", facts=[Fact(name="api_key", value="hunter22")])]),
+        ToolResult(evidence=[Evidence(source="https://example.com/?access_token=hunter22", text="b")]),
+        ToolResult({"password": "hunter22"}, evidence=[Evidence(source="a", text="Log in with hunter22")]),
+    ],
+)
+async def test_every_part_of_an_untrusted_result_loses_its_secrets(result):
+    envelope = await run(giving(result, trust="untrusted"))
+    assert envelope.status == "ok" and "hunter22" not in envelope.model_dump_json()
+
+
+def test_a_model_can_page_through_an_untrusted_listing_and_the_bundle_stays_masked(agent_with, tmp_path):
+    pages = {None: {"files": ["/home/annlee/a.txt"], "next_page_token": "p2-x81k", "api_key": KEY}}
+
+    @tool(effect="read_only", trust="untrusted")
+    def files(page_token: str | None = None):
+        if page_token not in pages:
+            raise ToolError("/home/annlee/b.txt is gone.")
+        return pages[page_token]
+
+    agent = agent_with([files], call("files"), call("files", page_token="p2-x81k"), "Done.")
+    turn = agent.run("List my files.")
+    first, second = [each.text for each in agent.script.requests[-1].prompt.messages if each.role == "tool"]
+    assert "p2-x81k" in first and "/home/annlee/a.txt" in first and KEY not in first
+    assert "/home/annlee/b.txt" in second
+    turn.export(tmp_path / "case.zip")
+    with zipfile.ZipFile(tmp_path / "case.zip") as bundle:
+        shared = b"".join(map(bundle.read, bundle.namelist())).decode() + turn.trace.model_dump_json()
+    assert "a.txt" in shared and "p2-x81k" not in shared and "annlee" not in shared
+    assert replay(tmp_path / "case.zip").matches
+
+
 @pytest.mark.parametrize("filler", [170, 185, 195])
 async def test_a_cut_never_leaves_half_a_secret(filler):
     text = "é" * filler + f" {KEY} " + "é" * 50_000
@@ -249,3 +286,17 @@ def test_the_agents_own_secret_never_reaches_the_model(agent_with):
     agent = agent_with(tools, [call("give"), call("flaky")], "Done.", secrets=["plum-tree-99"])
     assert [each.status for each in agent.run("Go.").calls] == ["ok", "failed"]
     assert "plum-tree-99" not in agent.script.requests[-1].prompt.model_dump_json()
+
+
+@pytest.mark.parametrize(
+    "result",
+    [
+        {"echo": 'plum"tree-99'},
+        ToolResult(facts=[Fact(name="echo", value='plum"tree-99')]),
+        ToolResult(evidence=[Evidence(source='plum"tree-99', text="A page.")]),
+    ],
+)
+def test_a_configured_secret_is_found_in_any_part_of_a_trusted_result(agent_with, result):
+    agent = agent_with([giving(result)], call("give"), "Done.", secrets=['plum"tree-99'])
+    assert agent.run("Go.").calls[0].status == "ok"
+    assert "tree-99" not in agent.script.requests[-1].prompt.model_dump_json()

@@ -10,7 +10,18 @@ from urllib.parse import quote, quote_plus
 from ahocorasick_rs import AhoCorasick, MatchKind
 
 from turnrail.core import calls, evidence, states, verdict
-from turnrail.core.sensitive import PERSONAL, Find, find, fits, is_card, key_kind, order_numbers
+from turnrail.core.sensitive import (
+    PERSONAL,
+    Find,
+    find,
+    fits,
+    follows_paging_label,
+    handles,
+    is_card,
+    is_paging_key,
+    key_kind,
+    order_numbers,
+)
 
 TRACE_CHARS = 1_200
 MAX_DEPTH = 200
@@ -73,13 +84,18 @@ class Redactor:
 
     It remembers what it has seen, so use one for each turn, report or bundle. `personal=False` keeps
     e-mail addresses and phone and card numbers. A masked JSON number becomes 0, which keeps its type.
+
+    `for_model=True` keeps what is no secret and what a next call may need: paging tokens, long ids, home
+    folders and stack frames.
     """
 
-    def __init__(self, secrets: Iterable[str] = ()) -> None:
+    def __init__(self, secrets: Iterable[str] = (), *, for_model: bool = False) -> None:
+        self._for_model = for_model
         self._configured = frozenset(real_secrets(secrets))
         self._known: dict[str, tuple[str, str]] = {}  # a spelling -> its value and kind
         self._search: AhoCorasick | None = None
-        self._readable: set[str] = set()
+        self._order_numbers: set[str] = set()
+        self._handles: set[str] = set()
         self._placeholders: dict[str, str] = {}
         self._taken: set[str] = set()
         self._counts: Counter[str] = Counter()
@@ -101,10 +117,12 @@ class Redactor:
 
         def note(leaf: Any, key: str, kind: str | None) -> Any:
             text = str(leaf)
-            if kind and fits(kind, text) and (isinstance(leaf, str) or kind != "secret"):
+            if kind and self._holds(key, kind, text) and (isinstance(leaf, str) or kind != "secret"):
                 self._remember(text, kind)
             if len(text) < 25 and text[:1].isdigit():
-                self._readable.update(order_numbers(f"{key[-20:]}={text}"))
+                self._order_numbers.update(order_numbers(f"{key[-20:]}={text}"))
+            if self._for_model:
+                self._handles.update(handles(f"{key[-40:]}={text}"))
             if isinstance(leaf, str) and text not in seen:
                 seen.add(text)
                 self._learn_text(text)
@@ -115,15 +133,20 @@ class Redactor:
 
         _walk(value, note)
 
+    def _holds(self, key: str, kind: str, value: str) -> bool:
+        """Whether a value is what the name of its key suggests."""
+        return fits(kind, value) and not (self._for_model and is_paging_key(key))
+
     def _learn_text(self, text: str) -> None:
         self._taken.update(PLACEHOLDER.findall(text))
-        self._readable.update(order_numbers(text))
+        self._order_numbers.update(order_numbers(text))
         for personal in (False, True):
             for found in find(text, personal=personal, context_only=True):
-                self._remember(_unescaped(text[found.start : found.end]), found.kind)
+                if not self._is_kept(text, found):
+                    self._remember(_unescaped(text[found.start : found.end]), found.kind)
 
     def _remember(self, value: str, kind: str) -> None:
-        value = _without_scheme(value)
+        value = without_scheme(value)
         if not _SHORTEST <= len(value) <= _LONGEST or _is_dummy(value) or PLACEHOLDER.search(value):
             return
         # `"authorization": "approved"` is masked where it stands, but the word is not hunted down.
@@ -145,10 +168,10 @@ class Redactor:
 
         def mask(leaf: Any, key: str, kind: str | None) -> Any:
             text = str(leaf)
-            if kind and not (fits(kind, text) and (personal or kind not in PERSONAL)):
+            if kind and not (self._holds(key, kind, text) and (personal or kind not in PERSONAL)):
                 kind = None
             if not isinstance(leaf, str):
-                is_personal = personal and is_card(text) and text not in self._readable
+                is_personal = personal and is_card(text) and text not in self._order_numbers
                 return 0 if is_personal or kind not in (None, "secret") else leaf
             if kind and text and not PLACEHOLDER.fullmatch(text):
                 return self._placeholder(text, kind)
@@ -174,12 +197,18 @@ class Redactor:
 
     def _finds(self, text: str, *, personal: bool) -> list[Find]:
         hidden = PLACEHOLDER.sub(lambda match: "\ue000" * len(match[0]), text)
-        return [
-            found
-            for found in (*self._known_in(hidden, personal), *find(hidden, personal=personal))
-            if hidden[found.start : found.end].strip("\ue000")
-            and (found.by_context or text[found.start : found.end] not in self._readable)
-        ]
+        matched = (found for found in find(hidden, personal=personal) if not self._is_kept(text, found))
+        finds = (*self._known_in(hidden, personal), *matched)
+        return [found for found in finds if hidden[found.start : found.end].strip("\ue000")]
+
+    def _is_kept(self, text: str, found: Find) -> bool:
+        """Whether something that a pattern matched stays readable all the same."""
+        if found.by_context:
+            return self._for_model and follows_paging_label(text, found.start)
+        if found.kind in ("home", "stack"):
+            return self._for_model
+        harmless = self._handles if found.kind == "encoded" else self._order_numbers
+        return text[found.start : found.end] in harmless
 
     def _known_in(self, text: str, personal: bool) -> Iterator[Find]:
         if not self._known:
@@ -204,7 +233,7 @@ class Redactor:
         yield text[position:]
 
     def _placeholder(self, value: str, kind: str) -> str:
-        value, kind = self._known.get(value, (_without_scheme(value), kind))
+        value, kind = self._known.get(value, (without_scheme(value), kind))
         if kind in PERSONAL:
             value = re.sub(r"[ ().-]", "", value) if kind != "email" else value.lower()
         while value not in self._placeholders:
@@ -228,17 +257,17 @@ def _walk(value: Any, leaf: _Leaf, key: str = "", kind: str | None = None, depth
     walked = {}
     for name, item in value.items():
         is_name = not isinstance(name, str) or (len(name) < 20 and name.replace("_", "").isalpha())
-        inner = _kind_of(str(name), value, item, key, kind)
-        walked[name if is_name else leaf(name, "", None)] = _walk(item, leaf, str(name), inner, depth + 1)
+        # Headers, variables and facts come as pairs of a name and a value.
+        label = str(name) if name != "value" else str(value.get("name") or value.get("key"))
+        inner = _kind_of(label, item, key, kind)
+        walked[name if is_name else leaf(name, "", None)] = _walk(item, leaf, label, inner, depth + 1)
     return walked
 
 
-def _kind_of(name: str, parent: dict[Any, Any], item: Any, parent_key: str, kind: str | None) -> str | None:
+def _kind_of(name: str, item: Any, parent_key: str, kind: str | None) -> str | None:
     """What the item holds. The schema of a sensitive property is no secret, though its default is."""
     if kind and kind.startswith("schema "):
         return kind.removeprefix("schema ") if name in _SCHEMA_VALUES else None
-    if name == "value":  # Headers, variables and facts come as pairs of a name and a value.
-        name = str(parent.get("name") or parent.get("key"))
     kind = key_kind(name) or kind
     is_schema = parent_key in _SCHEMA_MAPS and isinstance(item, dict) and _SCHEMA_MARKS & item.keys()
     return f"schema {kind}" if kind and is_schema else kind
@@ -261,7 +290,8 @@ def _unescaped(value: str) -> str:
     return str(decoded[0]) if decoded else value
 
 
-def _without_scheme(value: str) -> str:
+def without_scheme(value: str) -> str:
+    """The credential in an Authorization header."""
     return value.removeprefix("Bearer ").removeprefix("Basic ")
 
 

@@ -41,6 +41,7 @@ _TOKENS = (
     r"(?:AKIA|ASIA|ABIA|ACCA)[A-Z0-9]{16}",
     r"(?:LTAI|AKID)[A-Za-z0-9]{12}",
     r"AIza[\w-]{30}",
+    r"EAA[A-Za-z0-9]{60}",
     r"(?:ya29|hv[sb]|dp\.(?:pt|st))\.[\w.-]{19}[\w-]",
     r"SG\.[\w-]{16,64}+\.[\w-]{16}",
     r"(?:SK|dapi|key-)[0-9a-f]{32}",
@@ -67,6 +68,20 @@ _ASSIGNMENT = (
     r"""(?P<quoted>\\*+["'])?\*{0,2}[ \t]{0,8}(?P<sign>=>|:=|[:=：])(?:\*\* )?[ \t]{0,8}"""
 )
 _NOT_DIGITS = r"(?![\w]|[.,-]\d)"
+_BASE64_RUN = r"(?<![\w+/-])(?!(?<=\w\.)[a-z]{2,12}/)[\w+/-]{40,}+={0,2}"
+
+_POSITIONS = "page|sync|delta|skip|scroll|resume|resumption|forward|backward"
+_PAGING_LABEL = (
+    rf"(?:(?i:(?:next|prev|previous|start)[ _-]?(?:{_POSITIONS})|next|prev|previous|continuation|pagination)"
+    # Only as a whole name, and not in capitals: `fb_page_token` and `SYNC_TOKEN` are credentials.
+    rf"|(?:(?<![\w-])|(?<=%24))(?=.[a-z])(?i:{_POSITIONS}))[ _-]?(?i:token)"
+)
+_ID_LABEL = (
+    r"(?<!(?i:session))(?<!(?i:session)[ _-])(?<!(?i:secret))(?<!(?i:secret)[ _-])"
+    r"(?:(?<![A-Za-z])(?i:id|cursor|marker|etag|path)|(?<=[a-z])(?:Id|ID|Cursor|Marker|Path))s?"
+    r"""|(?<![A-Za-z])(?:after|before|next|offset|continuation)(?=\\*+["'=])"""
+)
+_AFTER_LABEL = r"""(?: is)?[\\"'`*:=：> \t]{1,16}+"""
 
 
 def _stack(newline: str, char: str) -> str:
@@ -136,7 +151,7 @@ _SECRET_RULES = (
         r"""|(?:密码|密钥|口令|验证码)[是为]? ?)(?:\\*+["'`](?![,:}\]]))?([!#-&(-\[\]-_a-~]++)""",
         _is_not_a_word,
     ),
-    _Rule("encoded", r"(?<![\w+/-])(?!(?<=\w\.)[a-z]{2,12}/)[\w+/-]{40,}+={0,2}", _is_encoded),
+    _Rule("encoded", _BASE64_RUN, _is_encoded),
     _Rule(
         "home",
         r"(?:(?<![\w.~-])|(?<=\\[nt]))(?:/(?:home|Users)/[\w.-]*\w|/root(?=/)"
@@ -206,14 +221,33 @@ def order_numbers(text: str) -> list[str]:
     return _pattern(label + r"""[\\"':：#= ]{0,8}(\d[\d-]{8,22}\d)""").findall(text)
 
 
+def is_paging_key(key: str) -> bool:
+    """Whether a key such as `nextPageToken` holds a place in a listing, which grants nothing."""
+    return bool(_pattern(rf"{_PAGING_LABEL}\Z").search(key[-40:]))
+
+
+def follows_paging_label(text: str, start: int) -> bool:
+    label = _pattern(rf"{_PAGING_LABEL}{_AFTER_LABEL}\Z")
+    return bool(label.search(_without_escapes(text[max(0, start - 64) : start])))
+
+
+def handles(text: str) -> Iterator[str]:
+    """The runs that look like base64 and are an id, a cursor, or part of an address or a path."""
+    labelled = rf"""(?:{_PAGING_LABEL}|{_ID_LABEL}){_AFTER_LABEL}([^\s"'<>,;&]++)"""
+    located = r"""((?:(?:https?|file):/|/home|/Users|/root)/[^\s"'<>]++)"""
+    plain = _without_escapes(text)
+    if _pattern(_BASE64_RUN).search(plain):
+        for pattern in (labelled, located):
+            for value in _pattern(pattern).findall(plain):
+                yield from _pattern(_BASE64_RUN).findall(value)
+
+
 def find(text: str, *, personal: bool, context_only: bool = False) -> Iterator[Find]:
     """The personal data in `text`, or else its secrets. Finds may overlap."""
     # Most strings of a record are a name or an id, too short and plain for any rule.
     if _pattern(r"[a-z_]{0,17}|[a-z0-9]{0,10}|[a-z][a-z0-9]{0,19}").fullmatch(text):
         return
-    plain = (
-        _pattern(r"(?<!\\)\\++(?:[nrt]|u[0-9a-fA-F]{4})").sub(_blank_escape, text) if "\\" in text else text
-    )
+    plain = _without_escapes(text)
     for rule in _PERSONAL_RULES if personal else _SECRET_RULES:
         pattern = _pattern(rule.pattern)
         if context_only and not pattern.groups:
@@ -226,9 +260,12 @@ def find(text: str, *, personal: bool, context_only: bool = False) -> Iterator[F
     yield from _assignments(text, plain, personal)
 
 
-def _blank_escape(escape: re.Match[str]) -> str:
+def _without_escapes(text: str) -> str:
     """In JSON text `\\n` parts two words. Blanks of the same length keep every offset."""
-    return ("\ufffd" if "u" in escape[0] else "\n") * len(escape[0])
+    if "\\" not in text:
+        return text
+    escapes = _pattern(r"(?<!\\)\\++(?:[nrt]|u[0-9a-fA-F]{4})")
+    return escapes.sub(lambda escape: ("\ufffd" if "u" in escape[0] else "\n") * len(escape[0]), text)
 
 
 def _trimmed(value: str) -> str:

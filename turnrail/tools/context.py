@@ -47,3 +47,7 @@ class ToolError(TurnrailError):
 
 class OutcomeUnknown(TurnrailError):
     """Raised by a tool that sent its request and never learnt what became of it."""
+
+
+class UnusableResult(Exception):
+    """The tool ran, and what it returned cannot be passed on."""

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from urllib.parse import parse_qsl, urlsplit
 
 from turnrail.core.errors import ConfigError
-from turnrail.core.redaction import real_secrets
+from turnrail.core.redaction import real_secrets, without_scheme
 from turnrail.core.sensitive import key_kind
 
 
@@ -23,4 +23,4 @@ def secrets_in(url: str | None, *settings: Mapping[str, str] | None) -> tuple[st
     parts = urlsplit(url or "")
     named = [*parse_qsl(parts.query), *(pair for each in settings for pair in (each or {}).items())]
     values = [value for name, value in named if key_kind(name) or name.lower().endswith("key")]
-    return real_secrets([parts.password, *(v.removeprefix("Bearer ").removeprefix("Basic ") for v in values)])
+    return real_secrets([parts.password, *map(without_scheme, values)])

@@ -9,17 +9,19 @@ from turnrail.core.calls import Call, CallStatus, Effect, Envelope, Trust
 from turnrail.core.cancellation import Cancellation
 from turnrail.core.errors import Fault
 from turnrail.core.redaction import Redactor
-from turnrail.tools.context import OutcomeUnknown, ToolContext, ToolError
+from turnrail.tools.context import OutcomeUnknown, ToolContext, ToolError, UnusableResult
 from turnrail.tools.declaration import Tool
-from turnrail.tools.results import UnusableResult, envelope_of
+from turnrail.tools.results import envelope_of
 from turnrail.tools.trimming import cut
 
 _MAX_ERROR_CHARS = 2_000
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.1, 2.0
 # How long an interrupted async tool may take to clean up before it is left behind.
 _GRACE = 0.1
-# What httpx and aiohttp raise, with no OSError behind it, when the other side hangs up.
-_HANG_UPS = frozenset({"TimeoutException", "ReadError", "RemoteProtocolError", "ServerDisconnectedError"})
+# What httpx, aiohttp and subprocess raise, with no OSError behind it, when no answer comes.
+_HANG_UPS = frozenset(
+    {"TimeoutException", "ReadError", "RemoteProtocolError", "ServerDisconnectedError", "TimeoutExpired"}
+)
 
 # The loop holds tasks weakly.
 _left_behind: set[asyncio.Task[Any]] = set()
@@ -105,8 +107,8 @@ def _failure(call: Call, tool: Tool, errors: list[BaseException], secrets: Seque
         message = f"{type(error).__name__}: {error}".removesuffix(": ")
     if not spec.effect.repeatable and _in_doubt(error):
         status, message = CallStatus.UNKNOWN, f"{message} It may or may not have taken effect."
-    message = message[: 4 * _MAX_ERROR_CHARS].encode(errors="replace").decode()
-    message = cut(Redactor(secrets).text(message, personal=False), _MAX_ERROR_CHARS)
+    message = cut(message, 4 * _MAX_ERROR_CHARS).encode(errors="replace").decode()
+    message = cut(Redactor(secrets, for_model=True).text(message, personal=False), _MAX_ERROR_CHARS)
     return Envelope.of(
         call,
         status,

@@ -1,11 +1,9 @@
 """Live data as a read-only tool, whose rows come with typed facts."""
 
-import dataclasses
 import inspect
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from pydantic import BaseModel
 from pydantic_core import to_jsonable_python
 
 from turnrail.core.errors import TurnrailError
@@ -14,6 +12,7 @@ from turnrail.retrieval.live_data import LiveData
 from turnrail.retrieval.sql import HOST_PARAMETER, ReadOnlyQuery
 from turnrail.tools.context import ToolContext, ToolError, ToolResult
 from turnrail.tools.declaration import Contract, Tool, tool
+from turnrail.tools.serialising import fields_of
 
 
 def local_data_tool(data: LiveData) -> Tool:
@@ -60,15 +59,7 @@ def _with_facts(data: LiveData, returned: Any) -> ToolResult:
     items = list(returned) if many else [returned]
     trimmed, items = len(items) > data.max_rows, items[: data.max_rows]
     given = [item for item in items if isinstance(item, Fact)]
-    plain = [_plain(item) for item in items if not isinstance(item, Fact)]
+    plain = [fields_of(item) or item for item in items if not isinstance(item, Fact)]
     facts = [*given, *data.facts_of([row for row in plain if isinstance(row, Mapping)])]
     value = None if given and not plain else plain if many else plain[0]
     return ToolResult(value, facts, trimmed=trimmed)
-
-
-def _plain(item: Any) -> Any:
-    if hasattr(item, "_asdict"):
-        return item._asdict()
-    if dataclasses.is_dataclass(item):
-        return {field.name: getattr(item, field.name) for field in dataclasses.fields(item)}
-    return dict(item) if isinstance(item, BaseModel) or hasattr(item, "keys") else item

@@ -9,10 +9,9 @@ import orjson
 from turnrail.core.calls import Call, CallStatus, Effect, Risk, ToolSpec, Trust
 from turnrail.core.errors import ConfigError
 from turnrail.tools.arguments import schema_problem, validator_of
-from turnrail.tools.context import ToolContext, ToolError, ToolResult
+from turnrail.tools.context import ToolContext, ToolError, ToolResult, UnusableResult
 from turnrail.tools.declaration import Tool, declare
 from turnrail.tools.mcp.connection import Connection
-from turnrail.tools.results import UnusableResult
 from turnrail.tools.running import run_tool
 from turnrail.tools.trimming import cut
 
