@@ -67,7 +67,7 @@ async def test_a_claim_that_lands_after_its_caller_left_frees_the_session(desk):
     await asyncio.to_thread(entered.wait)
     backend.announce = announce
     claiming.cancel()
-    while any(thread.name == "turnrail-watch" for thread in threading.enumerate()):
+    while admission.engine.worker._watching:
         await asyncio.sleep(0.01)
     proceed.set()
     async with asyncio.timeout(20):
