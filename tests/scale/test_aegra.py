@@ -194,8 +194,23 @@ def test_an_approval_delivered_again_later_does_not_answer_the_next_one(shop):
     thread = Thread(shop)
     first = thread.pause("Refund {0} and {0}b")
     (second,) = thread.approve(first)["turn"]["pending"]
-    assert thread.approve(first)["turn"]["pending"] == [second]
+    assert [thread.approve(again)["turn"]["pending"] for again in (first, None)] == [[second], [second]]
     assert (len(shop.refunds(thread.order)), shop.refunds(f"{thread.order}b")) == (1, [])
+
+
+@pytest.mark.parametrize("by", ["interrupt", "checkpoint"])
+def test_a_resume_that_names_its_pause_needs_no_other_id(shop, by):
+    thread = Thread(shop)
+    thread.pause("Refund {0} and {0}b")
+    for effects in (0, 1):
+        state, command = thread.client.threads.get_state(thread.id), approving(None)
+        options = {
+            "interrupt": {"command": {"resume": {state["interrupts"][0]["id"]: command["resume"]}}},
+            "checkpoint": {"command": command, "checkpoint": state["checkpoint"]},
+        }[by]
+        for _ in range(2 - effects):
+            thread.client.runs.wait(thread.id, "agent", **options)
+        assert (len(shop.refunds(thread.order)), len(shop.refunds(f"{thread.order}b"))) == (1, effects)
 
 
 def test_workers_share_knowledge_by_group(shop, tmp_path):

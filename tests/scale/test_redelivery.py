@@ -52,4 +52,18 @@ async def test_a_resume_that_comes_again_does_not_approve_the_next_call(desk):
     again = await graph.ainvoke(APPROVE, run("approve"))
     assert again["turn"]["pending"] == first["turn"]["pending"] != []
     assert desk.effects == ["refund A-17 1250"]
-    assert (await graph.ainvoke(APPROVE, run("approve the second")))["turn"]["outcome"] == "committed"
+    second = Command(resume={again["__interrupt__"][0].id: APPROVE.resume})
+    assert (await graph.ainvoke(second, run("approve the second")))["turn"]["outcome"] == "committed"
+
+
+@pytest.mark.parametrize("same_id", [False, True])
+async def test_decisions_that_could_land_on_the_wrong_call_are_refused(desk, same_id):
+    graph = served(desk.agent([REFUND, call("refund", order_id="B-2", cents=5)], "Done."))
+    pending = (await graph.ainvoke(QUESTION, run("ask")))["turn"]["pending"]
+    decisions = [
+        {"type": "approve", "id": pending[1]},
+        {"type": "reject", "id": pending[1] if same_id else None},
+    ]
+    turn = (await graph.ainvoke(Command(resume={"decisions": decisions}), run("decide")))["turn"]
+    assert (turn["pending"], desk.effects) == (pending, [])
+    assert "an id of its own" in turn["problem"]

@@ -28,9 +28,11 @@ def respond(request):
     if request.get("response_format"):
         return '{"claims": []}'
     if last["role"] == "tool":
-        return "Done."
+        asked_twice = request["messages"][-3]["content"] == "Refund twice"
+        return call("refund", order_id="B-2", cents=5) if asked_twice else "Done."
     return {
         "Refund": REFUND,
+        "Refund twice": REFUND,
         "Tag": call("tag", order_id="A"),
         "Wait": call("linger"),
         "Leak": "```draft",
@@ -88,6 +90,17 @@ class Thread:
         question = text and {"messages": [{"role": "user", "content": text}]}
         return self.client.runs.wait(self.id, "agent", input=question, **options)
 
+    def approving(self, by):
+        """The options of a run that approves what the thread asks now, as each kind of client sends it."""
+        state = self.client.threads.get_state(self.id)
+        (interrupt,) = state["interrupts"]
+        named = [{"type": "approve", "id": each["id"]} for each in interrupt["value"]["action_requests"]]
+        return {
+            "request": {"command": {"resume": {"decisions": named}}},
+            "interrupt": {"command": {"resume": {interrupt["id"]: APPROVE["resume"]}}},
+            "checkpoint": {"command": APPROVE, "checkpoint": state["checkpoint"]},
+        }[by]
+
     def checkpoint_before(self, node):
         history = self.client.threads.get_history(self.id, limit=99)
         return next(each["checkpoint"] for each in history if each["next"] == [node])
@@ -135,6 +148,35 @@ def test_a_malformed_resume_asks_again_and_an_edit_then_runs(thread):
     edit = {"type": "edit", "edited_action": {"name": "refund", "args": {"order_id": "B", "cents": 1}}}
     thread.run(command={"resume": {"decisions": [edit]}})
     assert thread.effects == ["refund B 1"]
+
+
+@pytest.mark.parametrize("by", ["request", "interrupt", "checkpoint"])
+def test_a_resume_that_names_its_pause_answers_that_one_only(thread, by):
+    thread.run("Refund twice")
+    first = thread.approving(by)
+    second = thread.run(**first)["turn"]["pending"]
+    assert (thread.run(**first)["turn"]["pending"], thread.effects) == (second, ["refund A-17 1250"])
+    assert said(thread.run(**thread.approving(by))) == ["Refund twice", "Done."]
+    assert thread.effects == ["refund A-17 1250", "refund B-2 5"]
+
+
+def test_a_double_click_that_names_nothing_leaves_the_next_call_waiting(thread):
+    assert not thread.run("Refund twice")["__interrupt__"][0]["value"]["needs_id"]
+    thread.client.runs.create(thread.id, "agent", command=APPROVE)
+    for _ in range(2):
+        value = thread.run(command=APPROVE, multitask_strategy="enqueue")["__interrupt__"][0]["value"]
+        assert (value["needs_id"], thread.effects) == (True, ["refund A-17 1250"])
+    (request,) = value["action_requests"]
+    assert request["args"]["order_id"] == "B-2" and "its request's id" in request["description"]
+    assert said(thread.run(**thread.approving("request")))[-1] == "Done."
+
+
+def test_a_resume_after_the_end_is_not_kept_for_the_next_turn(thread):
+    thread.run("Refund")
+    for _ in range(2):
+        thread.run(command=APPROVE)
+    assert (len(asked(thread.run("Refund"))), len(thread.effects)) == (1, 1)
+    assert (thread.run(command=APPROVE)["turn"]["outcome"], len(thread.effects)) == ("committed", 2)
 
 
 def test_no_jump_skips_the_approval(thread):

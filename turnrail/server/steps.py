@@ -9,6 +9,7 @@ from typing import Any
 
 from langchain_core.messages import RemoveMessage
 from langchain_core.runnables import RunnableConfig
+from langgraph.config import get_config
 from langgraph.errors import GraphInterrupt
 from langgraph.types import Command, interrupt
 
@@ -24,7 +25,7 @@ from turnrail.graph.build import node_name
 from turnrail.graph.interrupts import interrupt_value, read_resume
 from turnrail.graph.passage import Passage
 from turnrail.nodes.branching import Halt
-from turnrail.server.redelivery import may_start_over, turn_of_run
+from turnrail.server.redelivery import may_start_over, names_this_pause, turn_of_run
 from turnrail.server.thread import Caller, ThreadValues, caller_of, question_of, update_of
 from turnrail.store import ledger, sessions, turns
 from turnrail.store.database import Tx
@@ -110,10 +111,10 @@ class ServedSteps:
     ) -> Command[Any]:
         # A resume answers what this checkpoint asked, though the turn may have moved on since.
         asked = [approval for approval in turn.approvals if approval.id in view.get("pending", ())]
+        # From the turn's second pause on, a decision that names nothing may be a retry of an earlier one.
+        paused_before = asked[:1] != list(turn.approvals[:1])
         try:
-            value = interrupt(
-                interrupt_value(asked) | ({"problem": view["problem"]} if "problem" in view else {})
-            )
+            value = interrupt(interrupt_value(asked, view.get("problem")) | {"needs_id": paused_before})
         except GraphInterrupt:
             if asked and asked == list(turn.pending):
                 raise
@@ -123,8 +124,9 @@ class ServedSteps:
         if _is_own(view, caller):
             # This run asked, so the decisions that it came with were meant for earlier approvals.
             return await self._report(agent, turn.id)
+        needs_ids = paused_before and not names_this_pause(get_config())
         try:
-            answers, reason = read_resume(value, asked)
+            answers, reason = read_resume(value, asked, needs_ids=needs_ids)
             passage = await self._admit(agent, lambda to: to.resume(turn.id, answers, caller.user, reason))
         except AlreadyDecided:
             return await self._report(agent, turn.id)
