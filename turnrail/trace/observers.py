@@ -44,7 +44,7 @@ class Observers:
         self._observers = tuple(observers) if isinstance(observers, Iterable) else (observers,)
         self._secrets = tuple(secrets)
         self._failed: set[int] = set()
-        # A turn has dozens of events, and most of them say what an earlier one did.
+        # A turn has dozens of events, and most of them say what one of an earlier turn did.
         self._masked = lru_cache(256)(self._mask)
         for observer in self._observers:
             if not callable(observer):
@@ -70,12 +70,12 @@ class Observers:
         self, type: Literal["span_started", "span_ended"], turn_id: str, session: str, span: Span
     ) -> None:
         outside = span.model_dump_json(include={"attributes", "events", "error"}, exclude_defaults=True)
-        session, fields = self._masked(session, outside)
-        masked = Span.model_validate(dict(span) | fields)
+        masked = Span.model_validate(vars(span) | self._masked(outside))
+        session = self._masked(json.dumps(session))
         self._deliver(TraceEvent(type=type, turn=turn_id, session=session, span=masked))
 
-    def _mask(self, session: str, fields: str) -> Any:
-        return capped(Redactor(self._secrets).value([session, json.loads(fields)]))
+    def _mask(self, json_text: str) -> Any:
+        return capped(Redactor(self._secrets).value(json.loads(json_text)))
 
     def _deliver(self, event: TraceEvent) -> None:
         for observer in self._observers:
