@@ -69,8 +69,9 @@ def mismatches(expect: Expect, turn: Turn, audit: str | None, matcher: Matcher) 
 
 
 def _contains(part: str, whole: str) -> bool:
-    """In any letter case, but not inside a longer number: 134.00 does not hold 34.00."""
-    before, after = r"(?<!\d)(?<!\d[.,])" * part[:1].isdecimal(), r"(?!\d)" * part[-1:].isdecimal()
+    """In any letter case, but not inside a longer number: 34.00 holds 34, and 134 and 34.50 do not."""
+    before = r"(?<!\d)(?<!\d[.,])" if part[:1].isdecimal() else ""
+    after = r"(?!\d)(?![.,](?!00?\b)\d)" if part[-1:].isdecimal() else ""
     return re.search(before + re.escape(part.casefold()) + after, whole.casefold()) is not None
 
 
