@@ -9,12 +9,13 @@ from turnrail.testing import ScriptedServer
 
 DESK = '''
 import os
-import time
+import threading
 from pathlib import Path
 
 from turnrail import Agent, Model, tool
 
 print("loading the desk")
+released = threading.Event()
 
 
 @tool(effect="mutating", risk="high", timeout=float(os.environ.get("DESK_TIMEOUT", 60)))
@@ -24,7 +25,7 @@ def refund(order_id: str, cents: int) -> str:
     with Path("refunds.txt").open("a") as file:
         file.write(f"{order_id} {cents}\\n")
     if order_id == "slow":
-        time.sleep(1)
+        released.wait()
     if order_id == "fatal":
         os._exit(9)
     return "paid"

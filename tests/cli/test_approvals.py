@@ -102,6 +102,7 @@ def test_a_timed_out_effect_has_its_own_exit_code(cli, refund_desk, monkeypatch)
     monkeypatch.setenv("DESK_TIMEOUT", "0.05")
     refund_desk(call("refund", order_id="slow", cents=1))
     result = cli("approve", paused(cli)[1])
+    sys.modules["refund_desk"].released.set()
     assert result.exit_code == 4 and "may have run; see: " in result.stderr
 
 

@@ -97,6 +97,13 @@ def test_a_wrong_url_or_key(refused, serve, monkeypatch):
     assert line.startswith("6 ") and "key" in line and "the-wrong-key" not in line
 
 
+@pytest.mark.parametrize("flag", ["--require", "--forbid"])
+def test_a_misspelt_tool_leaves_no_store(refused, serve, flag):
+    agent = ["--model", "m", "--base-url", serve().url, "--tool", "current_time"]
+    line = refused("ask", "Hi", flag, "curent_time", *agent)
+    assert line.startswith("2 ") and "current_time" in line
+
+
 ON_A_STORE = ["approvals", "sessions", "effects", "prune", "recover", "cancel x", "approve x", "reject x"]
 
 

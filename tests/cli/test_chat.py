@@ -5,6 +5,7 @@ import subprocess
 import sys
 import threading
 
+from turnrail import Agent
 from turnrail.testing import call
 
 REFUND = call("refund", order_id="17", cents=900)
@@ -46,7 +47,7 @@ def test_ctrl_c_stops_the_turn_and_the_chat_goes_on(cli, refund_desk):
         asked.set()
         await asyncio.sleep(600)
 
-    refund_desk(hang, "Still here.")
+    refund_desk(call("nothing"), hang, "Still here.")
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
     # A test run in the background inherits an ignored SIGINT.
     start = (
@@ -56,9 +57,24 @@ def test_ctrl_c_stops_the_turn_and_the_chat_goes_on(cli, refund_desk):
         [sys.executable, "-c", start, "chat", "--session", "s"], text=True, **pipes
     ) as chat:
         print("Think hard", file=chat.stdin, flush=True)
-        assert asked.wait(120)
+        # A line of progress shows that the chat knows which turn to stop.
+        assert any("nothing {}" in line for line in chat.stderr) and asked.wait(120)
         chat.send_signal(signal.SIGINT)
         answers, progress = chat.communicate("Hello?\n")
     assert (chat.returncode, answers) == (0, "Still here.\n") and "Stopped turn" in progress
     shown = json.loads(cli("sessions", "show", "s", "--json").stdout)
     assert (shown["length"], shown["other_turns"][0]["status"]) == (1, "stopped")
+
+
+def test_ctrl_c_before_a_turns_first_event_does_not_end_the_chat(cli, refund_desk, monkeypatch):
+    stream = Agent.stream
+
+    def interrupted(agent, text, **options):
+        if text == "Too soon":
+            raise KeyboardInterrupt
+        yield from stream(agent, text, **options)
+
+    monkeypatch.setattr(Agent, "stream", interrupted)
+    refund_desk("Still here.")
+    result = cli("chat", stdin="Too soon\nHello?\n")
+    assert (result.exit_code, result.stdout) == (0, "Still here.\n")

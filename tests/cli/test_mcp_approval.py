@@ -29,6 +29,6 @@ command = '{sys.executable}'
 args = ["notes.py"]
 allow = {{ save = "idempotent" }}
 """)
-    turn = json.loads(cli("ask", "Note milk", "--json").stdout)
+    turn = json.loads(cli("ask", "Note milk", "--require", "save", "--json").stdout)
     assert cli("approve", turn["pending"][0]["id"]).stdout == "Saved.\n"
     assert (folder / "saved.txt").read_text() == "milk"

@@ -47,6 +47,7 @@ def test_trace_prints_a_timeline_json_or_a_page_of_a_turn_or_a_bundle(desk):
         (["eval", "run"], "no dataset"),
         (["eval", "compare", "v1", "v2"], "no run 'v1'"),
         (["dashboard"], "turnrail eval run"),
+        (["dashboard", "--json", "-o", "-"], "not both"),
     ],
 )
 def test_misuse_gets_one_line(store, words, said):
@@ -67,6 +68,18 @@ def test_a_turn_is_kept_as_a_case_and_runs_offline(desk):
     assert failing.exit_code == 1
     assert 'contains: expected "delivered", got "It has shipped."' in failing.stdout
     assert 'failures="1"' in Path("out/junit.xml").read_text()
+
+
+def test_commands_that_write_a_file_name_it_in_json(desk):
+    turn = desk.agent("Hello.").run("Hi")
+    exported = json.loads(turnrail("export", turn.id, "--json").stdout)
+    assert exported == {"file": f"{turn.id}.zip", "turn": turn.id}
+    added = json.loads(turnrail("eval", "add", exported["file"], "--json").stdout)
+    assert added["case"]["expect"]["exact"] == "Hello." and "Hello." in Path(added["file"]).read_text()
+    turnrail("eval", "run", "--version", "v1")
+    drawn = json.loads(turnrail("dashboard", "--json").stdout)
+    assert [(run["version"], run["pass_rate"]) for run in drawn["runs"]] == [("v1", 1)]
+    assert "Evals: v1" in Path(drawn["file"]).read_text()
 
 
 def test_only_a_regression_fails_a_run_that_has_a_baseline(store):

@@ -81,7 +81,7 @@ from turnrail.cli import main
 main(["--help"], standalone_mode=False)
 main(["ask", "--help"], standalone_mode=False)
 assert "pydantic" not in sys.modules
-for name in ("sessions", "approvals", "effects"):
+for name in ("sessions", "approvals", "effects", "recover"):
     assert not main([name], standalone_mode=False)
 assert not {"langgraph", "langchain_core", "openai", "rich", "numpy"} & set(sys.modules)
 """

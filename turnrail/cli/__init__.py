@@ -1,5 +1,6 @@
 """The `turnrail` command. A command's module is imported only when it runs, so `--help` is instant."""
 
+import gc
 import io
 import sys
 from importlib import import_module
@@ -47,6 +48,11 @@ _MODULES = {name: module for section in COMMANDS.values() for name, (module, _) 
 
 
 class _Commands(click.Group):
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        # Most of a command's time goes to imports, which make many objects and little garbage.
+        gc.set_threshold(50_000)
+        return super().__call__(*args, **kwargs)
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(_MODULES)
 

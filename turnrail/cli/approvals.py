@@ -15,6 +15,7 @@ from turnrail.cli.options import (
     json_option,
     open_agent,
     open_store,
+    tool_names,
 )
 from turnrail.cli.output import local_time, note, one_line, show, show_json
 from turnrail.cli.progress import follow
@@ -116,12 +117,7 @@ def _decide(
 
 def _check_agent(agent: "Agent", approval: "Approval") -> None:
     """Before a model starts: with its flags forgotten, this would be the default agent and its download."""
-    from turnrail.core.background import wait
-
-    if approval.tool not in agent.tools:  # An MCP server's tools are known once it has been listed.
-        wait(agent.runtime.toolbox.start())
-        wait(agent.runtime.toolbox.stop())
-    if approval.tool not in agent.tools:
+    if approval.tool not in tool_names(agent, [approval.tool]):
         raise ConfigError(
             f"This agent has no tool {approval.tool!r}; give the --agent or --config that asked, "
             f"or cancel turn {approval.turn}."

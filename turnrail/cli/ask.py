@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from turnrail.cli.options import Flags, agent_options, json_option, open_agent, turn_options
+from turnrail.cli.options import Flags, agent_options, json_option, open_agent, tool_names, turn_options
 from turnrail.cli.progress import follow
 from turnrail.cli.results import report
 
@@ -20,8 +20,12 @@ from turnrail.cli.results import report
 @json_option
 def ask(message: tuple[str, ...], flags: Flags, as_json: bool, **options: Any) -> None:
     """Answer MESSAGE, or else what is piped in. Only the audited answer goes to stdout."""
+    from turnrail.nodes.planner.plan import check_tool_choice
+
     text = " ".join(message) if message not in ((), ("-",)) else _piped()
     with open_agent(flags) as agent:
+        require, forbid = options["require"], options["forbid"]
+        check_tool_choice(require, forbid, tool_names(agent, [*require, *forbid]))
         turn = follow(agent, agent.stream(text, **options))
     report(turn, flags, as_json)
 

@@ -43,6 +43,8 @@ def chat(flags: Flags, session: str | None, **options: Any) -> None:
                 _finish(agent, follow(agent, agent.stream(text, session=session, **options)), flags)
             except (InputError, SessionBusy, AlreadyDecided) as error:
                 note(f"error: {one_line(str(error))}", fg="red")
+            except KeyboardInterrupt:  # It came before the turn's first event, or after its last.
+                note()
 
 
 def _paused_turn(agent: "Agent", session: str, user: str | None) -> "Turn | None":
@@ -63,7 +65,7 @@ def _finish(agent: "Agent", turn: "Turn", flags: Flags) -> None:
             turn = agent.cancel(turn.id)
             break
         if answer == _LATER:
-            report(turn, flags, as_json=False)
+            report(turn, flags, as_json=False)  # This leaves the chat, with the commands that go on.
         turn = follow(agent, agent.stream_resume(turn.id, {approval.id: answer}, by=current_user()))
     show_answer(turn)
     explain(turn, flags)

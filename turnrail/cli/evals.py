@@ -10,6 +10,7 @@ import click
 from turnrail.cli.exits import Exit, leave
 from turnrail.cli.options import Flags, agent_options, json_option, open_agent, open_turn, store_options
 from turnrail.cli.output import note, one_line, show, show_json, show_table
+from turnrail.core.errors import ConfigError
 
 if TYPE_CHECKING:
     from turnrail.evals.cases import Case
@@ -37,12 +38,17 @@ def evals() -> None:
 @click.option("--judge", metavar="TEXT", help="Expect an answer that a model finds to meet this.")
 @click.option("--replace", is_flag=True, help="Overwrite the case of that name.")
 @store_options
-def add(turn: str, dataset: str, flags: Flags, **options: Any) -> None:
+@json_option
+def add(turn: str, dataset: str, flags: Flags, as_json: bool, **options: Any) -> None:
     """Keep TURN, an id or a bundle, as a case. It expects the same calls, audit and answer."""
-    from turnrail.evals.dataset import add_case
+    from turnrail.evals.dataset import add_case, load_cases
 
     with open_turn(turn, flags) as source:
-        show(str(add_case(source, dataset, **options)))
+        file = add_case(source, dataset, **options)
+    if as_json:
+        show_json({"file": str(file), "case": load_cases(file)[0]})
+    else:
+        show(str(file))
 
 
 @evals.command("list")
@@ -56,16 +62,12 @@ def list_cases(dataset: str, as_json: bool) -> None:
     if as_json:
         show_json(cases)
         return
-    rows = (
-        (
-            c.name,
-            ",".join(c.tags),
-            "yes" if c.recording and c.recording.exists() else "no",
-            one_line(c.question, 60),
-        )
-        for c in cases
-    )
-    show_table(("NAME", "TAGS", "RECORDED", "QUESTION"), rows)
+    show_table(("NAME", "TAGS", "RECORDED", "QUESTION"), map(_row, cases))
+
+
+def _row(case: "Case") -> tuple[str, ...]:
+    recorded = "yes" if case.recording and case.recording.exists() else "no"
+    return case.name, ",".join(case.tags), recorded, one_line(case.question, 60)
 
 
 @evals.command()
@@ -116,7 +118,6 @@ def run(
 
 
 def _run(cases: "list[Case]", live: bool, judging: bool, flags: Flags, **options: Any) -> "EvalRun":
-    from turnrail.core.errors import ConfigError
     from turnrail.evals.running import judge_of, run_evals
 
     if flags and not (live or judging):

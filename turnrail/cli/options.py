@@ -5,7 +5,7 @@ import os
 import shlex
 import shutil
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import closing, contextmanager, redirect_stdout
 from functools import wraps
 from pathlib import Path
@@ -106,7 +106,11 @@ def command_line(*words: str, flags: Flags) -> str:
 
 def store_command(*words: str, flags: Flags) -> str:
     """The same, for a command that takes only `store_options`."""
-    return command_line(*words, flags={name: flags[name] for name in _OF_STORE if name in flags})
+    return command_line(*words, flags=_of_store(flags))
+
+
+def _of_store(flags: Flags) -> Flags:
+    return {name: flags[name] for name in _OF_STORE if name in flags}
 
 
 def _program() -> list[str]:
@@ -139,6 +143,16 @@ def open_agent(flags: Flags, *, create: bool = True) -> Iterator["Agent"]:
         yield agent
 
 
+def tool_names(agent: "Agent", sought: Iterable[str]) -> Collection[str]:
+    """Without starting the agent, which makes a store and may download a model."""
+    from turnrail.core.background import wait
+
+    if set(sought) - agent.tools.keys():  # An MCP server's tools are known once it has been listed.
+        wait(agent.runtime.toolbox.start())
+        wait(agent.runtime.toolbox.stop())
+    return agent.tools.keys()
+
+
 @contextmanager
 def open_store(flags: Flags) -> Iterator["Store"]:
     """The agent's store, which must exist already."""
@@ -146,7 +160,7 @@ def open_store(flags: Flags) -> Iterator["Store"]:
     from turnrail.store import Store
 
     with redirect_stdout(sys.stderr):
-        url = store_url(**flags)
+        url = store_url(**_of_store(flags))
     with closing(Store(url, create=False)) as store:
         yield store
 
@@ -158,9 +172,15 @@ def open_turn(name: str, flags: Flags) -> Iterator["Turn | Bundle"]:
         from turnrail.trace.bundle import read_bundle
 
         yield read_bundle(name)
-        return
+    else:
+        with open_stored_turn(name, flags) as turn:
+            yield turn
+
+
+@contextmanager
+def open_stored_turn(name: str, flags: Flags) -> Iterator["Turn"]:
     from turnrail.agent.turn import Turn
     from turnrail.store import turns
 
-    with open_store({key: flags[key] for key in ("spec", "config", "store") if key in flags}) as store:
+    with open_store(flags) as store:
         yield Turn.of(store.read(turns.state, name), store)

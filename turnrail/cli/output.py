@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from datetime import datetime
+from pathlib import Path
 from typing import Any
 
 import click
@@ -47,6 +48,13 @@ def show_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> Non
     for number, row in enumerate(table):
         cells = (cell + " " * (width - _width(cell)) for cell, width in zip(row, widths, strict=True))
         show("  ".join(cells).rstrip(), **({} if number else {"bold": True}))
+
+
+def show_page(page: str, file: str) -> None:
+    """Write the page and show its file's name, or for `-` the page itself."""
+    if file != "-":
+        Path(file).write_text(page, encoding="utf-8")
+    show(page if file == "-" else file)
 
 
 def local_time(seconds: float) -> str:

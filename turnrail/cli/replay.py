@@ -1,7 +1,7 @@
 """checkpoints, replay and export."""
 
 from contextlib import closing
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -11,7 +11,7 @@ from turnrail.cli.options import (
     agent_options,
     json_option,
     open_agent,
-    open_store,
+    open_stored_turn,
     open_turn,
     store_options,
 )
@@ -19,16 +19,16 @@ from turnrail.cli.output import note, show, show_json, show_table
 
 if TYPE_CHECKING:
     from turnrail.agent import Turn
-    from turnrail.core.turn import TurnState
     from turnrail.trace.bundle import Bundle
 
 
-def _state(source: "Turn | Bundle", step: int) -> "TurnState":
+def _redacted_state(source: "Turn | Bundle", step: int) -> Any:
     import asyncio
 
+    from turnrail.core.redaction import Redactor
     from turnrail.evals.replay import checkpoint
 
-    return asyncio.run(checkpoint(source, step))
+    return Redactor().value(asyncio.run(checkpoint(source, step)).model_dump(mode="json"))
 
 
 @click.command()
@@ -38,12 +38,11 @@ def _state(source: "Turn | Bundle", step: int) -> "TurnState":
 @json_option
 def checkpoints(turn: str, checkpoint: int | None, flags: Flags, as_json: bool) -> None:
     """List the steps of TURN, an id or a bundle. With CHECKPOINT, show the state in which that step began."""
-    from turnrail.core.redaction import Redactor
     from turnrail.graph.table import TABLE
 
     with open_turn(turn, flags) as source:
         if checkpoint is not None:
-            show_json(Redactor().value(_state(source, checkpoint).model_dump(mode="json")))
+            show_json(_redacted_state(source, checkpoint))
             return
         recording = source.recording
     steps = [(step.state, step.trigger) for step in recording.turn.steps]
@@ -103,10 +102,12 @@ def _fork(source: "Turn | Bundle", start: int, prompts: str | None, flags: Flags
 @click.argument("file", required=False)
 @click.option("-o", "--output", metavar="FILE", help="The same as FILE.")
 @store_options
-def export(turn: str, file: str | None, output: str | None, flags: Flags) -> None:
+@json_option
+def export(turn: str, file: str | None, output: str | None, flags: Flags, as_json: bool) -> None:
     """Write TURN to FILE (by default TURN.zip), redacted, with all that it needs to replay."""
-    from turnrail.agent.turn import Turn
-    from turnrail.store import turns
-
-    with open_store(flags) as store:
-        show(str(Turn.of(store.read(turns.state, turn), store).export(file or output or f"{turn}.zip")))
+    with open_stored_turn(turn, flags) as stored:
+        written = str(stored.export(file or output or f"{turn}.zip"))
+    if as_json:
+        show_json({"file": written, "turn": turn})
+    else:
+        show(written)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 from turnrail.cli.options import Flags, json_option, open_turn, store_options
-from turnrail.cli.output import one_line, show, show_json
+from turnrail.cli.output import one_line, show, show_json, show_page
 
 if TYPE_CHECKING:
     from turnrail.trace.report import TraceReport
@@ -28,31 +28,24 @@ _BAR = 20
 @json_option
 def trace(turn: str, html: str | None, flags: Flags, as_json: bool) -> None:
     """Show what TURN, an id or a bundle, did: its steps, calls, approvals and audits, redacted."""
-    from turnrail.graph.table import TABLE
-    from turnrail.trace.bundle import Bundle
-    from turnrail.trace.pages import trace_page
+    from turnrail.agent.turn import Turn
     from turnrail.trace.report import build_report
 
     if as_json and html is not None:
         raise click.UsageError("Give --json or --html, not both.")
     with open_turn(turn, flags) as source:
-        report = build_report(source.recording) if isinstance(source, Bundle) else source.trace
+        report = source.trace if isinstance(source, Turn) else build_report(source.recording)
     if html is not None:
-        write_page(trace_page(report, TABLE), html or f"{Path(turn).stem}.html")
+        from turnrail.graph.table import TABLE
+        from turnrail.trace.pages import trace_page
+
+        show_page(trace_page(report, TABLE), html or f"{Path(turn).stem}.html")
     elif as_json:
         show_json(report)
     else:
         _show_summary(report)
         _show_steps(report)
         _show_results(report)
-
-
-def write_page(page: str, file: str) -> None:
-    if file == "-":
-        show(page)
-    else:
-        Path(file).write_text(page, encoding="utf-8")
-        show(file)
 
 
 def _show_summary(report: "TraceReport") -> None:

@@ -32,8 +32,14 @@ def cancel(turn: str, flags: Flags, as_json: bool) -> None:
 @json_option
 def recover(flags: Flags, as_json: bool) -> None:
     """Close the turns of processes that died. Paused turns stay paused, and nothing runs again."""
-    with open_agent(flags, create=False) as agent:
-        closed = agent.recover()
+    from turnrail.store import turns
+
+    with open_store(flags) as store:
+        running = store.read(turns.running)
+    closed = []
+    if running:  # Most often none is, and the agent need not load.
+        with open_agent(flags) as agent:
+            closed = agent.recover()
     if as_json:
         show_json(closed)
     elif closed:
