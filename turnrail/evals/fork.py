@@ -29,10 +29,10 @@ _ENTRIES = (
 
 def fork(agent: Agent, source: Source, *, start: int = 0) -> Turn:
     """Run a new turn on this agent, in a copy of the old turn's session. Every side effect asks again."""
-    return wait(afork(agent, source, start=start))
+    return wait(_fork(agent, source, start))
 
 
-async def afork(agent: Agent, source: Source, *, start: int = 0) -> Turn:
+async def _fork(agent: Agent, source: Source, start: int) -> Turn:
     bundle = as_bundle(source)
     recording = bundle.recording
     old = await _entry(source if isinstance(source, Turn) else bundle, start or len(recording.origin.steps))

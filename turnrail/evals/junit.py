@@ -25,14 +25,10 @@ def junit_xml(run: EvalRun) -> str:
             suite, "testcase", name=result.name, classname=f"evals.{run.mode}", time=f"{result.seconds:.3f}"
         )
         if result.status != "passed":
-            SubElement(test, _ELEMENTS[result.status], message=result.problems[0]).text = "\n".join(
-                result.problems
-            )
+            problem = SubElement(test, _ELEMENTS[result.status], message=result.problems[0])
+            problem.text = "\n".join(result.problems)
         if result.is_bad and result.outline:
             SubElement(test, "system-out").text = "\n".join(result.outline)
     indent(suites)
-    return (
-        '<?xml version="1.0" encoding="utf-8"?>\n'
-        + _ILLEGAL.sub("\ufffd", tostring(suites, "unicode"))
-        + "\n"
-    )
+    body = _ILLEGAL.sub("\ufffd", tostring(suites, "unicode"))
+    return f'<?xml version="1.0" encoding="utf-8"?>\n{body}\n'

@@ -32,12 +32,10 @@ def replay(
 
     `prompts` is a folder of overrides to use instead of the recorded prompts. `start` is a checkpoint.
     """
-    return apart(areplay(source, prompts=prompts, start=start))
+    return apart(_replay(source, prompts, start))
 
 
-async def areplay(
-    source: Source, *, prompts: str | os.PathLike[str] | None = None, start: int | None = None
-) -> Replay:
+async def _replay(source: Source, prompts: str | os.PathLike[str] | None, start: int | None) -> Replay:
     bundle = as_bundle(source)
     recording = bundle.recording
     state = None if start is None else await checkpoint(source if isinstance(source, Turn) else bundle, start)

@@ -110,9 +110,8 @@ class ScriptedServer(Script):
         return _plain(answer) if isinstance(answer, wire.Raw) else await _stream(request, answer)
 
     async def _answer(self, request: "web.BaseRequest") -> wire.Raw | wire.Events:
-        key = request.headers.get("api-key") or request.headers.get("authorization", "").removeprefix(
-            "Bearer "
-        )
+        bearer = request.headers.get("authorization", "").removeprefix("Bearer ")
+        key = request.headers.get("api-key") or bearer
         if self._api_key is not None and key != self._api_key:
             return wire.error(401, "Incorrect API key provided.", "invalid_api_key")
         route = request.path if request.path.startswith(("/v1/", "/openai/")) else ""

@@ -5,11 +5,10 @@ from typing import NamedTuple, Protocol
 
 from turnrail.core.recording import Span
 from turnrail.core.states import Actor, SpanName, State, Trigger
-from turnrail.trace.report import TraceReport
+from turnrail.trace.report import BRANCHING, TraceReport
 
 WIDTH, HEIGHT = 188, 46
 _COLUMN, _ROW, _TOP = 232, 84, 46
-_BRANCHING = (Trigger.ABORTED, Trigger.INTERRUPTED)
 
 
 class Row(Protocol):
@@ -58,9 +57,8 @@ class Bar(NamedTuple):
 
 def draw(report: TraceReport, table: Mapping[State, Row]) -> Diagram:
     """One column for each phase. Nearly every state can branch, so only a branch that was taken is drawn."""
-    phases = {
-        phase: 2 + n * _COLUMN for n, phase in enumerate(dict.fromkeys(r.phase for r in table.values()))
-    }
+    in_order = dict.fromkeys(row.phase for row in table.values())
+    phases = {phase: 2 + column * _COLUMN for column, phase in enumerate(in_order)}
     path = report.path
     boxes: dict[State, Box] = {}
     for state, row in table.items():
@@ -74,7 +72,7 @@ def draw(report: TraceReport, table: Mapping[State, Row]) -> Diagram:
         for target in dict.fromkeys(filter(None, row.moves.values())):
             triggers = [trigger for trigger, to in row.moves.items() if to is target]
             used = [trigger for trigger in triggers if (state, trigger) in taken]
-            branching, both_ways = triggers[0] in _BRANCHING, state in table[target].moves.values()
+            branching, both_ways = triggers[0] in BRANCHING, state in table[target].moves.values()
             if used or not branching:
                 route = _route(boxes[state], boxes[target], both_ways, floor)
                 arrows.append(Arrow(state, target, used or triggers, route, bool(used), branching))
@@ -83,17 +81,19 @@ def draw(report: TraceReport, table: Mapping[State, Row]) -> Diagram:
 
 
 def _route(source: Box, target: Box, both_ways: bool, floor: int) -> str:
+    """An arrow's SVG path. With `both_ways` it keeps to one side, which leaves room for the way back."""
     right, middle, end = source.x + WIDTH, source.y + HEIGHT // 2, target.y + HEIGHT // 2
-    if source is target:
+    if source is target:  # A loop on the top edge.
         return f"M{right - 38},{source.y} c-4,-24 26,-24 22,-1"
-    if source.x == target.x and abs(source.y - target.y) > _ROW:
+    if source.x == target.x and abs(source.y - target.y) > _ROW:  # Round the boxes between, on the right.
         return f"M{right},{middle + 10} h10 q8,0 8,8 V{end - 8} q0,8 -8,8 h-9"
-    if source.x == target.x:
+    if source.x == target.x:  # Straight up or down.
         down = target.y > source.y
         x = source.x + WIDTH // 2 + both_ways * (-12 if down else 12)
         return f"M{x},{source.y + HEIGHT * down} V{target.y - 1 if down else target.y + HEIGHT + 1}"
-    if target.x - source.x > _COLUMN:
+    if target.x - source.x > _COLUMN:  # Under the columns between.
         return f"M{right},{middle + 16} h30 V{floor} H{target.x - 18} V{end} H{target.x - 1}"
+    # To a neighbouring column, changing rows in the gap.
     forward = target.x > source.x
     start, stop = (right, target.x - 1) if forward else (source.x, target.x + WIDTH + 1)
     shift = 0 if not both_ways and source.y == target.y else -12 if forward else 0

@@ -13,6 +13,9 @@ from turnrail.core.redaction import Redactor, capped
 from turnrail.core.states import Outcome, SpanName, State, Trigger
 from turnrail.core.turn import Attempt, Request, Step, TurnError
 
+BRANCHING = (Trigger.ABORTED, Trigger.INTERRUPTED)
+"""The triggers that leave the main path."""
+
 
 class ModelCall(Record):
     span: int
@@ -67,8 +70,7 @@ class TraceReport(Record):
     @property
     def failed_step(self) -> int | None:
         """The index of the step that left the main path."""
-        leaving = (Trigger.ABORTED, Trigger.INTERRUPTED)
-        return next((index for index, step in enumerate(self.steps) if step.trigger in leaving), None)
+        return next((index for index, step in enumerate(self.steps) if step.trigger in BRANCHING), None)
 
     def nested_spans(self) -> Iterator[tuple[int, Span]]:
         """Each span after its parent, with its depth."""
