@@ -1,7 +1,14 @@
 import asyncio
 import hashlib
 import json
+import os
+import pty
+import re
+import subprocess
+import sys
+import termios
 import threading
+from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import urlsplit
 
@@ -58,7 +65,7 @@ def hub(tmp_path, monkeypatch):
         monkeypatch.setenv("HF_HOME", str(tmp_path / "hub"))
         monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path / "hub" / "models"))
         monkeypatch.setenv("no_proxy", "127.0.0.1")
-        for name in ("HF_TOKEN", "HF_HUB_OFFLINE"):
+        for name in ("HF_TOKEN", "HF_HUB_OFFLINE", "HF_HUB_DISABLE_PROGRESS_BARS"):
             monkeypatch.delenv(name, raising=False)
         threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
         yield server
@@ -76,6 +83,20 @@ def test_an_agent_downloads_converts_and_answers_with_progress_on_stderr(hub, tm
     out, err = capfd.readouterr()
     assert out == "" and "Downloading acme/tiny" in err and "Converting" in err
     assert EmbeddedModel("acme/tiny").missing() is None
+
+
+def test_a_terminal_of_80_columns_shows_the_file_a_bar_and_the_speed(hub, tmp_path):
+    hub.files = files_in(write_tiny_model(tmp_path / "source"))
+    screen, terminal = pty.openpty()
+    termios.tcsetwinsize(terminal, (24, 80))
+    command = [sys.executable, "-m", "turnrail.models.embedded.preparing", "acme/tiny"]
+    shown = b""
+    with subprocess.Popen(command, stderr=terminal), open(screen, "rb", buffering=0) as output:
+        os.close(terminal)
+        with suppress(OSError):  # how Linux ends a terminal's output
+            while chunk := output.read(4096):
+                shown += chunk
+    assert re.search(r"\rmodel\.safetensors: 100%\|[█#]{10,}\|.*/s\]", shown.decode())
 
 
 async def test_a_cancelled_download_counts_for_nothing_and_two_processes_then_fetch_it_once(hub):
@@ -104,6 +125,26 @@ async def test_an_unknown_repository_is_one_line(hub):
     with pytest.raises(ModelUnavailable, match=r"Cannot prepare acme/absent .*404") as caught:
         await EmbeddedModel("acme/absent").download()
     assert "\n" not in str(caught.value)
+
+
+def test_ctrl_c_and_the_parents_stop_together_end_in_one_line():
+    program = """if True:
+        import signal, sys
+        from turnrail.models.embedded import preparing
+
+        def interrupted(weights):
+            try:
+                signal.raise_signal(signal.SIGINT)
+            finally:
+                signal.raise_signal(signal.SIGTERM)
+                print("Cleaned up.")
+
+        preparing.prepare = interrupted
+        sys.exit(preparing.main("acme/tiny"))
+    """
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (1, "")
+    assert done.stdout == "Cleaned up.\nPreparing acme/tiny was interrupted; run again to go on.\n"
 
 
 def test_what_a_killed_conversion_left_is_replaced(tmp_path):

@@ -1,15 +1,14 @@
 import asyncio
 import json
-import socket
 import subprocess
 import sys
-import time
 from http.client import HTTPConnection
 from urllib.parse import urlsplit
 
 import pytest
 
 from tests.models.embedded.tiny import CHAT_WITH_TOOLS
+from tests.tools.rig import alive, eventually
 from turnrail import Agent, ConfigError, ModelUnavailable, tool
 from turnrail.core.messages import Message, ModelRequest, Prompt
 from turnrail.models.embedded import EmbeddedModel
@@ -32,15 +31,11 @@ def get(url, path, **headers):
     return response
 
 
-def listening(url):
-    with socket.socket() as probe:
-        return probe.connect_ex(("127.0.0.1", urlsplit(url).port)) == 0
-
-
 async def test_it_serves_silently_on_loopback_behind_a_key_and_counts_exactly(tiny_gguf, capfd):
     model = EmbeddedModel(tiny_gguf())
     await asyncio.gather(model.start(), model.start())
-    url, key = model.server.url, model.server.key
+    server = model.server
+    url, key = server.url, server.key
     reply = await model.complete(HELLO)
     assert reply.text == "Hello." and await model.count_tokens(HELLO) == reply.usage.input_tokens
     known = model.capabilities
@@ -56,7 +51,7 @@ async def test_it_serves_silently_on_loopback_behind_a_key_and_counts_exactly(ti
     assert allowed.status == 200 and not allowed.getheader("Access-Control-Allow-Origin")
     assert get(url, "/", Authorization=f"Bearer {key}").status == 404
     await model.stop()
-    assert not listening(url) and capfd.readouterr() == ("", "")
+    assert not server.alive and capfd.readouterr() == ("", "")
 
 
 async def test_a_dead_server_is_started_again_with_a_new_key(tiny_gguf):
@@ -97,15 +92,14 @@ def test_the_server_ends_with_a_parent_that_is_killed(tiny_gguf):
     script = (
         "import pathlib, sys; from turnrail.models.embedded.processes import Server\n"
         "server = Server(pathlib.Path(sys.argv[1]), 256); server.wait_until_ready()\n"
-        "print(server.url, flush=True); sys.stdin.read()"
+        "print(server._process.pid, flush=True); sys.stdin.read()"
     )
     command = [sys.executable, "-c", script, tiny_gguf()]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as parent:
-        url = parent.stdout.readline().strip()
-        assert listening(url)
+        pid = int(parent.stdout.readline())
+        assert alive(pid)
         parent.kill()
-    while listening(url):  # the test's timeout is the failure
-        time.sleep(0.05)
+    eventually(lambda: not alive(pid))
 
 
 @pytest.mark.parametrize(

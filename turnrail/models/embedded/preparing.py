@@ -5,9 +5,11 @@ import re
 import signal
 import sys
 from pathlib import Path
+from typing import Any
 
 from filelock import FileLock, Timeout
 from huggingface_hub import hf_hub_download, list_repo_files
+from huggingface_hub.utils.tqdm import tqdm
 
 from turnrail.core.errors import ModelUnavailable, TurnrailError
 from turnrail.models.embedded import conversion
@@ -16,6 +18,14 @@ from turnrail.models.embedded.weights import Weights
 _PREFERRED = ("Q4_K_M", "Q4_0", "Q5_K_M", "Q8_0")
 _SHARD = re.compile(r"-\d{5}-of-\d{5}(?=\.gguf$)")
 _CONVERTED = "model.gguf"
+_STOPS = (signal.SIGINT, signal.SIGTERM)
+
+
+class _DownloadBar(tqdm):
+    """The hub's label is a URL, or "file: phase". Whole, it leaves no room for the bar or the time left."""
+
+    def __init__(self, *args: Any, desc: str = "", **options: Any) -> None:
+        super().__init__(*args, desc=re.split("/|: ", desc)[-1], **options)  # type: ignore[no-untyped-call]
 
 
 def prepare(weights: Weights) -> None:
@@ -52,12 +62,15 @@ def choose_gguf(files: list[str], weights: Weights) -> list[str]:
 
 
 def _downloaded(weights: Weights) -> str:
+    def fetch(file: str, **place: Any) -> Path:
+        return Path(hf_hub_download(weights.repository, file, tqdm_class=_DownloadBar, **place))
+
     files = list_repo_files(weights.repository)
     if builds := [file for file in files if file.endswith(".gguf")]:
         shards = choose_gguf(builds, weights)
         _say(f"Downloading {weights.repository}/{shards[0]}, once")
         for shard in shards:
-            hf_hub_download(weights.repository, shard, local_dir=weights.folder)
+            fetch(shard, local_dir=weights.folder)
         return shards[0]
     tensors = [file for file in files if file.endswith(".safetensors") and "/" not in file]
     if not tensors or not set(conversion.SETTINGS_FILES) <= set(files):
@@ -68,13 +81,13 @@ def _downloaded(weights: Weights) -> str:
         options = ", ".join(conversion.QUANTISATIONS)
         raise ModelUnavailable(f"Cannot convert to {weights.choice}; after the colon put one of {options}.")
     _say(f"Downloading {weights.repository}, once")
-    folder = Path(hf_hub_download(weights.repository, "config.json")).parent
+    folder = fetch("config.json").parent
     # The folder is named after a commit, which keeps all the files of one version.
     for file in conversion.SETTINGS_FILES:
-        hf_hub_download(weights.repository, file, revision=folder.name)
+        fetch(file, revision=folder.name)
     conversion.check_convertible(folder, weights.repository)
     for file in tensors:
-        hf_hub_download(weights.repository, file, revision=folder.name)
+        fetch(file, revision=folder.name)
     return _converted(weights, folder)
 
 
@@ -98,9 +111,17 @@ def _say(progress: str) -> None:
     print(f"{progress}…", file=sys.stderr, flush=True)
 
 
+def _interrupt(*_: object) -> None:
+    """Ctrl-C comes twice, from the terminal and then from the parent. The second must not break clean-up."""
+    for stop in _STOPS:
+        signal.signal(stop, lambda *_: None)
+    raise KeyboardInterrupt
+
+
 def main(name: str) -> int:
     """Progress goes to standard error, and the one line of a failure to standard output."""
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    for stop in _STOPS:
+        signal.signal(stop, _interrupt)
     try:
         prepare(Weights.named(name))
     except KeyboardInterrupt:
