@@ -54,7 +54,7 @@ def test_a_cancel_kills_a_command_and_its_child(agent_with, tmp_path):
     agent = agent_with(tools, call("run_command", argv=argv), "Hello.", policy=lambda *_: allowed)
     turn = cancel_when(agent, pids)
     assert (turn.outcome, turn.calls[0].status) == ("interrupted_committed", "unknown")
-    assert not any(map(alive, pids()))
+    eventually(lambda: not any(map(alive, pids())))
 
 
 def test_five_reads_run_together(agent_with):

@@ -1,5 +1,6 @@
 """current_time, run_command and device_control."""
 
+import asyncio
 import subprocess
 import sys
 from datetime import UTC, datetime, timedelta
@@ -65,10 +66,20 @@ def family(folder, wait="wait"):
     return argv, lambda: eventually((folder / "pids").exists) and (folder / "pids").read_text().split()
 
 
-@pytest.mark.parametrize(("wait", "timeout", "status"), [("wait", 0.5, "unknown"), ("true", 60, "ok")])
-async def test_no_child_outlives_its_command(tmp_path, wait, timeout, status):
-    argv, pids = family(tmp_path, wait)
-    assert (await run(run_command(["sh"], cwd=tmp_path, timeout=timeout), argv=argv)).status == status
+async def test_no_child_outlives_its_command(tmp_path):
+    argv, pids = family(tmp_path, wait="true")
+    assert (await run(run_command(["sh"], cwd=tmp_path, timeout=60), argv=argv)).status == "ok"
+    eventually(lambda: not any(map(alive, pids())))
+
+
+async def test_no_child_outlives_a_timeout(tmp_path, monkeypatch):
+    argv, pids = family(tmp_path)
+    running = asyncio.create_task(run(run_command(["sh"], cwd=tmp_path, timeout=1_000), argv=argv))
+    await asyncio.to_thread(pids)
+    loop = asyncio.get_running_loop()
+    clock = loop.time
+    monkeypatch.setattr(loop, "time", lambda: clock() + 1_000)
+    assert (await running).status == "unknown"
     eventually(lambda: not any(map(alive, pids())))
 
 

@@ -88,6 +88,13 @@ def test_a_server_that_fails_at_start_is_named_and_other_tools_work(
     assert not any(map(alive, pids(tmp_path, "broken")))
 
 
+async def test_last_words_that_come_after_the_connection_closed_are_quoted(started, monkeypatch):
+    monkeypatch.setattr("turnrail.tools.mcp.link._LAST_WORDS_SECONDS", 60)
+    script = "exec >&-; sleep 0.1; echo no database >&2"
+    box = await started(MCPServer("late", command="sh", args=["-c", script], allow=["a"]))
+    assert box.problems["late"].endswith("Its last words: no database")
+
+
 async def test_a_missing_program_is_named(started, tmp_path):
     box = await started(MCPServer("gone", command=tmp_path / "nothing", allow=["a"]))
     assert (
@@ -226,8 +233,17 @@ def test_a_configuration_that_cannot_work(entry, remedy):
         Toolbox(["current_time", {"mcpServers": {"s": {"command": "s", "allow": ["a"], **entry}}}])
 
 
+@pytest.fixture
+def port():
+    """Held without listening, so that connections are refused and no other process can take it."""
+    with socket.socket() as holder:
+        holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEPORT, 1)
+        holder.bind(("127.0.0.1", 0))
+        yield holder.getsockname()[1]
+
+
 @contextmanager
-def http_server(seen, port=0):
+def http_server(seen, port):
     import uvicorn
     from mcp.server import MCPServer as SDKServer
 
@@ -243,20 +259,20 @@ def http_server(seen, port=0):
         seen.extend(value for name, value in scope.get("headers", ()) if name == b"authorization")
         await app(scope, receive, send)
 
-    with socket.create_server(("127.0.0.1", port)) as listening:
+    with socket.create_server(("127.0.0.1", port), reuse_port=True) as listening:
         runner = uvicorn.Server(uvicorn.Config(watched, log_config=None, timeout_graceful_shutdown=1))
         thread = threading.Thread(target=runner.run, args=([listening],), daemon=True)
         thread.start()
         eventually(lambda: runner.started)
-        yield listening.getsockname()[1]
+        yield
         runner.should_exit = True
         thread.join()
 
 
-async def test_streamable_http_across_an_outage(started, monkeypatch):
+async def test_streamable_http_across_an_outage(started, port, monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     seen, headers = [], {"Authorization": "Bearer plum-tree-99"}
-    with http_server(seen) as port:
+    with http_server(seen, port):
         box = await started(
             MCPServer("sums", url=f"http://127.0.0.1:{port}/mcp", headers=headers, allow=["add"])
         )

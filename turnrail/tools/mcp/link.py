@@ -21,8 +21,12 @@ from mcp_types import Tool as Listed
 from turnrail.core.redaction import Redactor
 from turnrail.tools.context import OutcomeUnknown, ToolError
 from turnrail.tools.mcp.config import MCPServer
+from turnrail.tools.threads import in_thread
 
 logger = logging.getLogger("turnrail.mcp")
+
+# Waited out only if a process that the server started still holds its stderr.
+_LAST_WORDS_SECONDS = 2
 
 
 class SessionExpired(ToolError):
@@ -38,6 +42,7 @@ class Link:
         self.problem: str | None = None
         self._client: Client | None = None
         self._stderr: deque[bytes] = deque(maxlen=2)
+        self._stderr_ended = threading.Event()
         self._refusal = ""
         self._settled = asyncio.Event()
         self._scope = anyio.CancelScope()
@@ -138,6 +143,7 @@ class Link:
                 stdio_client(parameters, errlog) as (incoming, outgoing),
                 anyio.create_task_group() as group,
             ):
+                errlog.close()  # The pipe now ends when the server does.
                 relay, relayed = anyio.create_memory_object_stream[Any]()
                 group.start_soon(self._relay, incoming, relay)
                 with relayed:
@@ -149,7 +155,7 @@ class Link:
         with relay, suppress(anyio.BrokenResourceError, anyio.ClosedResourceError):
             async for message in incoming:
                 await relay.send(message)
-            await anyio.sleep(0.05)  # Its last words are still on their way.
+            await in_thread(self._stderr_ended.wait, _LAST_WORDS_SECONDS)
             self.end("exited" if self._client else "exited at start")
 
     def _read_stderr(self, descriptor: int) -> None:
@@ -159,6 +165,7 @@ class Link:
                 if logger.isEnabledFor(logging.DEBUG):
                     text = Redactor(self.server.secrets).text(chunk.decode(errors="replace"))
                     logger.debug("%s: %s", self.server.label, text.rstrip())
+        self._stderr_ended.set()
 
 
 def _cause(error: BaseException) -> str:
