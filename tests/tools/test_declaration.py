@@ -96,6 +96,34 @@ def test_other_docstring_styles(section):
     )
 
 
+async def test_simple_parameters_get_the_schema_that_a_model_would_give(monkeypatch):
+    def find(name: str, tags: list[str] | None = None, limit: int = 10, near: float = 1, exact: bool = False):
+        """Find records.
+
+        Args:
+            name: Of the record.
+        """
+        return [name, tags, limit, repr(near), exact]
+
+    quick = tool(find)
+    monkeypatch.setattr("turnrail.tools.signatures._SIMPLE_TYPES", ())
+    assert quick.spec.json_bytes() == tool(find).spec.json_bytes()
+    assert (await run(quick, name="a", near=2)).result == ["a", None, 10, "2.0", False]
+
+
+def test_a_typed_dict_keeps_what_its_base_left_optional():
+    class Extras(TypedDict, total=False):
+        colour: str
+
+    class Item(Extras):
+        sku: str
+
+    def add(item: Item): ...
+
+    assert problem(tool(add), item={"sku": "A"}) is None
+    assert '"sku" is a required property' in problem(tool(add), item={"colour": "red"})
+
+
 async def test_arguments_arrive_as_their_own_types():
     notes = [{"title": "x", "due": "2027-02-01"}]
     envelope = await run(tool(ship), **SHIPMENT, speed="fast", notes=notes, price="12.50")
@@ -289,8 +317,21 @@ def test_configuring_tools_loads_no_heavy_library():
     program = """if True:
         import sys
         from turnrail.tools.builtins import *
-        from turnrail.tools.toolbox import MCPServer, Toolbox
+        from turnrail.tools.mcp.config import MCPServer
+        from turnrail.tools.toolbox import Toolbox
         Toolbox(["fetch_url", "weather", web_search(DuckDuckGo()), MCPServer("m", command="m", allow=["a"])])
         print({"aiohttp", "ddgs", "langchain_core", "mcp", "numpy", "trafilatura"} & set(sys.modules))
     """
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "set()\n"
+
+
+def test_a_toolbox_loads_only_the_kinds_of_tool_that_it_has():
+    program = """if True:
+        import asyncio, sys
+        from turnrail import tool
+        from turnrail.tools.toolbox import Toolbox
+        asyncio.run(Toolbox([tool(lambda: 1, name="own"), "current_time"]).start())
+        print([name for name in sys.modules if "tools.mcp" in name or "tools.builtins." in name])
+    """
+    loaded = subprocess.check_output([sys.executable, "-c", program], text=True)
+    assert loaded == "['turnrail.tools.builtins.clock']\n"

@@ -1,6 +1,7 @@
 import asyncio
 import collections
 import dataclasses
+import itertools
 import sqlite3
 import subprocess
 import sys
@@ -184,6 +185,15 @@ def rows():
 )
 async def test_results_become_json(make, json):
     assert (await run(tool(make, name="make"))).result == json
+
+
+async def test_an_endless_async_generator_is_cut_off(monkeypatch):
+    async def count():
+        for n in itertools.count():
+            yield n
+
+    monkeypatch.setattr("turnrail.tools.declaration._MAX_YIELDED", 3)
+    assert (await run(tool(count))).result == [0, 1, 2]
 
 
 async def test_a_result_that_cannot_be_kept_says_that_the_write_happened():

@@ -3,7 +3,8 @@
 import inspect
 import re
 import sys
-from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
+from collections.abc import AsyncGenerator, Awaitable, Callable, Iterator, Mapping, Sequence
+from contextlib import aclosing
 from dataclasses import dataclass, field, replace
 from functools import update_wrapper
 from itertools import islice
@@ -97,7 +98,7 @@ def tool(source: Any = None, /, **contract: Unpack[Contract]) -> Any:
         if bind_to := source.bind_to:
             changed.bind_to = lambda instance: tool(bind_to(instance), **contract)
         return changed
-    if (langchain := sys.modules.get("langchain_core.tools.base")) and isinstance(source, langchain.BaseTool):
+    if is_instance(source, "langchain_core.tools.base", "BaseTool"):
         from turnrail.tools.langchain_tools import from_langchain
 
         return from_langchain(source, contract)
@@ -107,6 +108,11 @@ def tool(source: Any = None, /, **contract: Unpack[Contract]) -> Any:
             "and write options as keywords, as in @tool(name=...)."
         )
     return _from_function(source, contract)
+
+
+def is_instance(value: object, module: str, name: str) -> bool:
+    """`isinstance` without the import: a class that is not loaded has no instances."""
+    return isinstance(value, getattr(sys.modules.get(module), name, ()))
 
 
 def declare(contract: Mapping[str, Any]) -> ToolSpec:
@@ -153,7 +159,7 @@ def _from_function(function: Callable[..., Any], contract: Contract) -> Tool:
         call = signature.bind(function, args, context)
         result = call() if is_async else await in_thread(_drained, call)
         if inspect.isasyncgen(result):
-            return [item async for item in result]
+            return await _collected(result)
         return await result if inspect.isawaitable(result) else result
 
     declared = Tool(spec, run, signature.typed, function)
@@ -161,6 +167,16 @@ def _from_function(function: Callable[..., Any], contract: Contract) -> Tool:
         declared.bind_to = lambda instance: _from_function(function.__get__(instance), contract)
     update_wrapper(declared, function, updated=())
     return declared
+
+
+async def _collected(generator: AsyncGenerator[Any, Any]) -> list[Any]:
+    items = []
+    async with aclosing(generator):
+        async for item in generator:
+            items.append(item)
+            if len(items) == _MAX_YIELDED:
+                break
+    return items
 
 
 def _drained(call: Callable[[], Any]) -> Any:

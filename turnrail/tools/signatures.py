@@ -3,19 +3,26 @@
 import inspect
 import sys
 import typing
-from collections.abc import Callable, Mapping
-from functools import partial
-from types import UnionType
-from typing import Annotated, Any, get_args, get_origin
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache, cached_property, partial
+from types import GenericAlias, UnionType
+from typing import Annotated, Any, NotRequired, Required, get_args, get_origin
 
 import orjson
 import typing_extensions
-from pydantic import BaseModel, Field, PydanticUserError, create_model
+from pydantic import BaseModel, Field, PydanticUserError, TypeAdapter, create_model
 
 from turnrail.core.errors import ConfigError
 from turnrail.tools.context import ToolContext
 
 _VARIADIC = (inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD)
+_SCALARS: tuple[Any, ...] = (str, int, float, bool)
+_SIMPLE_TYPES = [
+    form
+    for scalar in _SCALARS
+    for kind in (scalar, GenericAlias(list, scalar))
+    for form in (kind, kind | None)
+]
 
 
 def unwrapped(function: Callable[..., Any]) -> Any:
@@ -53,7 +60,7 @@ class Signature:
         self._context = [p.name for p in parameters if _is_context(p.annotation)]
         self._positional = [p.name for p in parameters if p.kind is p.POSITIONAL_ONLY]
         self._open = [p for p in parameters if p.name not in self._context and p.name not in bound]
-        self._model: type[BaseModel] | None = None
+        self._is_typed = False
 
     def derive_schema(self, descriptions: Mapping[str, str]) -> dict[str, Any]:
         """The JSON Schema of the annotations. From now on, arguments are delivered as those types."""
@@ -62,6 +69,25 @@ class Signature:
                 f"Tool {self._name!r} takes {variadic[0]}, which has no schema; "
                 "name each parameter, or give a JSON Schema as parameters=."
             )
+        self._is_typed = True
+        schema = _simple_schema(self._open) or self._model_schema()
+        for name, described in schema["properties"].items():
+            if name in descriptions:
+                described.setdefault("description", descriptions[name])
+        return schema
+
+    def _model_schema(self) -> dict[str, Any]:
+        try:
+            return self._model.model_json_schema()
+        except (PydanticUserError, NameError) as error:
+            cause = str(error).splitlines()[0].split(". ")[0]
+            raise ConfigError(
+                f"Tool {self._name!r} has a parameter that JSON cannot carry ({cause}); use plain types, "
+                "dataclasses or pydantic models, and bind other objects with functools.partial."
+            ) from None
+
+    @cached_property
+    def _model(self) -> type[BaseModel]:
         # Fields are numbered, because a parameter may be called `json`, `copy` or `_private`.
         fields: dict[str, Any] = {
             f"p{index}": (
@@ -70,24 +96,13 @@ class Signature:
             )
             for index, p in enumerate(self._open)
         }
-        try:
-            self._model = create_model(self._name, **fields)
-            self._model.model_rebuild(_types_namespace=self._namespace)
-            schema: dict[str, Any] = self._model.model_json_schema()
-        except (PydanticUserError, NameError) as error:
-            cause = str(error).splitlines()[0].split(". ")[0]
-            raise ConfigError(
-                f"Tool {self._name!r} has a parameter that JSON cannot carry ({cause}); use plain types, "
-                "dataclasses or pydantic models, and bind other objects with functools.partial."
-            ) from None
-        for name, described in schema["properties"].items():
-            if name in descriptions:
-                described.setdefault("description", descriptions[name])
-        return schema
+        model = create_model(self._name, **fields)
+        model.model_rebuild(_types_namespace=self._namespace)
+        return model
 
     def typed(self, args: Mapping[str, Any]) -> dict[str, Any]:
         """The arguments as the function's own types. Raises pydantic's `ValidationError`."""
-        if self._model is None:
+        if not self._is_typed:
             # A copy, so that the tool cannot change the arguments on record.
             copied: dict[str, Any] = orjson.loads(orjson.dumps(args))
             return copied
@@ -100,6 +115,25 @@ class Signature:
         keywords = self.typed(args) | dict.fromkeys(self._context, context)
         positional = [keywords.pop(name) for name in self._positional if name in keywords]
         return partial(function, *positional, **keywords)
+
+
+def _simple_schema(parameters: Sequence[inspect.Parameter]) -> dict[str, Any] | None:
+    """What the model's schema would be, if all types and defaults are simple. A model is slow to build."""
+    properties = {}
+    for p in parameters:
+        if p.annotation not in _SIMPLE_TYPES:
+            return None
+        if p.default is not p.empty and p.default is not None and type(p.default) not in _SCALARS:
+            return None
+        default = {} if p.default is p.empty else {"default": p.default}
+        properties[p.name] = dict(sorted({**_schema_of(p.annotation), **default}.items()))
+    required = [p.name for p in parameters if p.default is p.empty]
+    return {"properties": properties, **({"required": required} if required else {})}
+
+
+@cache
+def _schema_of(annotation: Any) -> dict[str, Any]:
+    return TypeAdapter(annotation).json_schema()
 
 
 def _is_context(annotation: Any) -> bool:
@@ -117,7 +151,10 @@ def _portable(annotation: Any, seen: tuple[Any, ...] = ()) -> Any:
     if typing.is_typeddict(annotation):
         hints = typing.get_type_hints(annotation, include_extras=True)
         fields = {key: _portable(hint, (*seen, annotation)) for key, hint in hints.items()}
-        rebuilt = typing_extensions.TypedDict(annotation.__name__, fields, total=annotation.__total__)  # type: ignore
+        for key in annotation.__optional_keys__:  # A base class may differ in `total`.
+            if get_origin(fields[key]) not in (Required, NotRequired):
+                fields[key] = NotRequired[fields[key]]
+        rebuilt = typing_extensions.TypedDict(annotation.__name__, fields)  # type: ignore
         rebuilt.__doc__ = annotation.__doc__
         return rebuilt
     parts = get_args(annotation)

@@ -1,19 +1,18 @@
 """An agent's tools, from all the forms in which a host may give them."""
 
 import asyncio
-import sys
 from collections.abc import Iterable, Iterator, Mapping
 from difflib import get_close_matches
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from turnrail.core.errors import ConfigError
-from turnrail.tools import builtins
 from turnrail.tools.arguments import validator_of
-from turnrail.tools.declaration import Tool, tool
-from turnrail.tools.mcp.config import MCPServer, mcp_servers
-from turnrail.tools.mcp.connection import Connection
-from turnrail.tools.mcp.exposure import exposed_tools, fold_reads
+from turnrail.tools.declaration import Tool, is_instance, tool
 from turnrail.tools.threads import in_thread
+
+if TYPE_CHECKING:
+    from turnrail.tools.mcp.config import MCPServer
+    from turnrail.tools.mcp.connection import Connection
 
 _BY_NAME = ("current_time", "fetch_url", "weather")
 _MEMORY = "pass memory=True to the Agent"
@@ -36,13 +35,11 @@ class Toolbox:
 
     def __init__(self, entries: Iterable[Any] = ()) -> None:
         given = list(_flattened(entries))
-        servers = [entry for entry in given if isinstance(entry, MCPServer)]
-        self._fold = bool(servers) and any(_is_fold(entry) for entry in given)
-        self._connections = [Connection(server) for server in servers]
+        servers: list[MCPServer] = [entry for entry in given if _is_server(entry)]
+        self._fold = bool(servers) and any(map(_is_fold, given))
+        self._connections = [_connection(server) for server in servers]
         self._own = [
-            _declared(entry)
-            for entry in given
-            if not isinstance(entry, MCPServer) and not (servers and _is_fold(entry))
+            _declared(entry) for entry in given if not (_is_server(entry) or (servers and _is_fold(entry)))
         ]
         _refuse_duplicates(
             [t.spec.name for t in self._own] + [s.contract(name)["name"] for s in servers for name in s.allow]
@@ -70,13 +67,30 @@ class Toolbox:
         await asyncio.gather(*(connection.stop() for connection in self._connections))
 
     def _assemble(self) -> None:
-        remote = [t for connection in self._connections for t in exposed_tools(connection)]
-        tools = [*self._own, *(fold_reads(remote) if self._fold else remote)]
+        tools = [*self._own, *self._remote_tools()]
         _refuse_duplicates([t.spec.name for t in tools])
         for each in tools:
             validator_of(each.spec)
         self.tools.clear()
         self.tools.update((t.spec.name, t) for t in tools)
+
+    def _remote_tools(self) -> list[Tool]:
+        if not self._connections:
+            return []
+        from turnrail.tools.mcp.exposure import exposed_tools, fold_reads
+
+        remote = [t for connection in self._connections for t in exposed_tools(connection)]
+        return fold_reads(remote) if self._fold else remote
+
+
+def _is_server(entry: Any) -> bool:
+    return is_instance(entry, "turnrail.tools.mcp.config", "MCPServer")
+
+
+def _connection(server: "MCPServer") -> "Connection":
+    from turnrail.tools.mcp.connection import Connection
+
+    return Connection(server)
 
 
 def _is_fold(entry: Any) -> bool:
@@ -85,6 +99,8 @@ def _is_fold(entry: Any) -> bool:
 
 def _flattened(entries: Any) -> Iterator[Any]:
     if isinstance(entries, Mapping) and "mcpServers" in entries:
+        from turnrail.tools.mcp.config import mcp_servers
+
         yield from mcp_servers(entries)
     elif isinstance(entries, list | tuple | set | Iterator):
         for entry in entries:
@@ -100,7 +116,7 @@ def _declared(entry: Any) -> Tool:
         if entry.bind_to:
             raise ConfigError(f"Tool {entry.spec.name!r} is a method; take it from an instance of its class.")
         return entry
-    if (live := sys.modules.get("turnrail.retrieval.live_data")) and isinstance(entry, live.LiveData):
+    if is_instance(entry, "turnrail.retrieval.live_data", "LiveData"):
         from turnrail.tools.builtins.local_data import local_data_tool
 
         return local_data_tool(entry)
@@ -108,7 +124,8 @@ def _declared(entry: Any) -> Tool:
         raise ConfigError(
             f"{entry!r:.60} is no tool; for a JSON Schema, give tool(function, parameters=schema)."
         )
-    if any(entry is getattr(builtins, name) for name in (*_BY_NAME, *_NEEDS) if name in builtins.__all__):
+    is_ours = str(getattr(entry, "__module__", "")).startswith("turnrail.tools.builtins.")
+    if is_ours and getattr(entry, "__name__", "") in (*_BY_NAME, *_NEEDS):
         return _built_in(entry.__name__)  # The factory itself, not called.
     source: object = entry
     return tool(source)
@@ -116,6 +133,8 @@ def _declared(entry: Any) -> Tool:
 
 def _built_in(name: str) -> Tool:
     if name in _BY_NAME:
+        from turnrail.tools import builtins
+
         made: Tool = getattr(builtins, name)()
         return made
     if name in _NEEDS:

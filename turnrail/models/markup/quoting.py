@@ -2,7 +2,7 @@
 
 import re
 
-_TOKEN = re.compile(
+_TOKEN = (
     r"(?P<fence>(?<=\n)[ \t]*(?:[-*] |\d{1,3}\. )?(?:`{3,}+(?![^`\n]*`)|~{3,}))|(?P<block>(?<=\n)[ \t]*>)"
     r"|(?P<paragraph>\n[ \t\r]*(?=\n))|(?P<line>\n)|\\[\"`]|(?P<ticks>`+)|(?P<mark>[\"“”「」『』«»‘’'])"
 )
@@ -14,7 +14,7 @@ def _in_word(character: str) -> bool:
 
 
 class Quoting:
-    """Follows a reply's prose. It reads nothing until asked, and nothing twice."""
+    """Follows a reply's prose. It compiles and reads nothing until asked, and reads nothing twice."""
 
     def __init__(self) -> None:
         self._read = 0
@@ -27,7 +27,7 @@ class Quoting:
         """Whether what comes after `prose`, a list that only grows, is quoted."""
         text = self._last + "".join(prose[self._read :])
         self._read, self._last = len(prose), text[-1]
-        for token in _TOKEN.finditer(text, 1):
+        for token in re.compile(_TOKEN).finditer(text, 1):
             self._take(token)
         return bool(self._fence or self._closer or self._in_block)
 

@@ -20,13 +20,14 @@ _BARE_CALL = re.compile(r'\[?\s*\{\s*"(?:name|type|arguments|parameters)"|\[\s*[
 _BARE_START = re.compile(r'\[?\s*(?:\{\s*(?:"\w*)?)?|\[\s*[\w.]+')
 _BARE_NAME = re.compile(r'\[?\s*\{\s*"name"\s*:\s*"([^"]+)"\s*,\s*"(?:arguments|parameters)"|\[\s*([\w.]+)\(')
 _BARE_START_CHARS = 160
-_SENTENCE = re.compile(r"\s*(?:[\w-]+[,.;]?\s+\w|[.,;:!?)\u3000-\u9fff\uff00-\uffef])")
+# Slow to compile and seldom needed, so it is left to the cache of `re`.
+_SENTENCE = r"\s*(?:[\w-]+[,.;]?\s+\w|[.,;:!?)\u3000-\u9fff\uff00-\uffef])"
 
 
 def _is_mentioned(text: str, opener: re.Match[str]) -> bool:
     """A sentence goes on after the tag and nothing closes it, so the reply only talks about it."""
     closed = any(closer in text[opener.end() :] for closer in SYNTAXES[opener[0]].closers)
-    return not closed and bool(_SENTENCE.match(text, opener.end()))
+    return not closed and bool(re.compile(_SENTENCE).match(text, opener.end()))
 
 
 class Scanner:
@@ -47,13 +48,13 @@ class Scanner:
         self._listener = listener
         self._structured = structured
         self._quoting: Quoting | None = None
-        self._tail = ""
-        self._held: list[str] | None = None
-        self._closer = ""
-        self._thought_from = 0
-        self._opening = True
-        self._literal = False
-        self._told = self._told_thoughts = 0
+        self._tail = ""  # may be the start of a mark
+        self._held: list[str] | None = None  # all text since a call began
+        self._closer = ""  # ends the thought that is open
+        self._thought_from = 0  # where in `thoughts` that thought began
+        self._opening = True  # the answer has not begun
+        self._literal = False  # from here on, marks are only text
+        self._told = self._told_thoughts = 0  # the pieces that the listener has had
 
     def feed(self, piece: str) -> None:
         if self._held is not None:

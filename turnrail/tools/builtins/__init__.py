@@ -1,22 +1,6 @@
 """The built-in tools. Each factory returns a `Tool`; `tool(made, ...)` changes its contract."""
 
-from turnrail.tools.builtins.clock import current_time
-from turnrail.tools.builtins.command import run_command
-from turnrail.tools.builtins.devices import device_control
-from turnrail.tools.builtins.fetching import fetch_url
-from turnrail.tools.builtins.forecast import weather
-from turnrail.tools.builtins.searching import DuckDuckGo, SearchProvider, SearxNG, web_search
-from turnrail.tools.builtins.topics import remote_topic
+import lazy_loader
 
-__all__ = [
-    "DuckDuckGo",
-    "SearchProvider",
-    "SearxNG",
-    "current_time",
-    "device_control",
-    "fetch_url",
-    "remote_topic",
-    "run_command",
-    "weather",
-    "web_search",
-]
+# The names are listed in __init__.pyi, so that an agent loads only the built-ins that it has.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
