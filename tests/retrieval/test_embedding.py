@@ -1,3 +1,4 @@
+import contextlib
 import json
 import os
 import socket
@@ -143,33 +144,31 @@ async def test_minilm_adds_meaning_in_english_and_no_noise_in_chinese(tmp_path):
         assert [each.source for each in (await reopened.find([query], groups=())).evidence] == expected
 
 
+def comes_up(process, url):
+    while process.poll() is None:
+        with contextlib.suppress(httpx.TransportError):
+            if httpx.get(f"{url}/api/v2/heartbeat").is_success:
+                return True
+        time.sleep(0.05)
+    return False
+
+
 @pytest.fixture(scope="module")
 def server(tmp_path_factory):
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    folder, url = tmp_path_factory.mktemp("chroma"), f"http://127.0.0.1:{port}"
-    command = [
-        Path(sys.executable).with_name("chroma"),
-        "run",
-        "--path",
-        folder,
-        "--host",
-        "127.0.0.1",
-        "--port",
-        str(port),
-    ]
-    environment = os.environ | {"ANONYMIZED_TELEMETRY": "False"}
-    with subprocess.Popen(command, cwd=folder, env=environment, stdout=subprocess.DEVNULL) as process:
-        try:
-            while process.poll() is None:
-                try:
-                    httpx.get(f"{url}/api/v2/heartbeat")
-                    break
-                except httpx.TransportError:
-                    time.sleep(0.05)
-            yield url
-        finally:
-            process.kill()
+    folder, chroma = tmp_path_factory.mktemp("chroma"), Path(sys.executable).with_name("chroma")
+    for _ in range(5):  # Another process may take the port before Chroma binds it.
+        with socket.create_server(("127.0.0.1", 0)) as probe:
+            port = probe.getsockname()[1]
+        command = [chroma, "run", "--path", folder, "--host", "127.0.0.1", "--port", str(port)]
+        environment = os.environ | {"ANONYMIZED_TELEMETRY": "False"}
+        with subprocess.Popen(command, cwd=folder, env=environment, stdout=subprocess.DEVNULL) as process:
+            try:
+                if comes_up(process, url := f"http://127.0.0.1:{port}"):
+                    yield url
+                    return
+            finally:
+                process.kill()
+    pytest.fail("The Chroma server did not start.")
 
 
 @pytest.fixture

@@ -61,6 +61,8 @@ def test_an_edit_that_keeps_size_and_time_is_noticed(docs):
     status = file.stat()
     file.write_text(file.read_text().replace("three", "seven"))
     os.utime(file, ns=(status.st_atime_ns, status.st_mtime_ns))
+    while file.stat().st_ctime_ns == status.st_ctime_ns:  # A file system's clock moves in ticks.
+        os.utime(file, ns=(status.st_atime_ns, status.st_mtime_ns))
     assert knowledge.ingest().updated == ("refunds.md",)
 
 

@@ -8,10 +8,14 @@ import docx
 import openpyxl
 import pptx
 import pytest
+from docx.opc.packuri import PackURI
+from docx.opc.part import Part
+from docx.oxml.ns import nsdecls
 from hypothesis import given
 from hypothesis import strategies as st
+from openpyxl.styles import Font
 from pypdf import PdfWriter
-from pypdf.generic import DictionaryObject, NameObject, StreamObject
+from pypdf.generic import DictionaryObject, NameObject, StreamObject, TextStringObject
 
 from turnrail import Knowledge
 from turnrail.core.errors import InputError
@@ -32,7 +36,7 @@ def saved(save):
     return file.getvalue()
 
 
-def pdf(*pages, password=None):
+def pdf(*pages, password=None, field=None):
     def names(**entries):
         return DictionaryObject({NameObject(f"/{key}"): value for key, value in entries.items()})
 
@@ -43,6 +47,9 @@ def pdf(*pages, password=None):
         stream.set_data(f"BT /F1 12 Tf 20 200 Td ({text}) Tj ET".encode())
         page[NameObject("/Resources")] = names(Font=names(F1=font))
         page.replace_contents(stream)
+    if field:
+        name, value = map(TextStringObject, field)
+        writer.add_annotation(0, names(Subtype=NameObject("/Widget"), T=name, V=value))
     if password is not None:
         writer.encrypt(password, "owner", algorithm="AES-128")
     return saved(writer.write)
@@ -88,6 +95,12 @@ def test_rows_are_numbered_as_a_spreadsheet_shows_them():
         ),
         ("Lamp,35\nDesk,80\n", ["Lamp\n35", "Desk\n80"]),
         (",2023,2024\nEU,5,6\n", ["EU\n2023: 5\n2024: 6"]),
+        (",,1,5\n,EU,4,9\n,US,6,12\n", ["EU\n1: 4\n5: 9", "US\n1: 6\n5: 12"]),
+        ("2023,2024\n5,6\n", ["2023\n2024", "2023: 5\n2024: 6"]),
+        ("2022,2023,2024\n4,5,6\n", ["2022: 4\n2023: 5\n2024: 6"]),
+        ("Size,36,38,40\nBoot,4,0,9\n", ["Size: Boot\n36: 4\n38: 0\n40: 9"]),
+        ("1,2,3\n4,5,6\n", ["1\n2\n3", "4\n5\n6"]),
+        ("Contact,Anna\nOffice,Oslo\n", ["Contact\nAnna", "Contact: Office\nAnna: Oslo"]),
         ("city\nSuzhou\nOslo\n", ["city: Suzhou", "city: Oslo"]),
         ("a,b\n1,2,3\n4,5\n6,7\n", ["a: 1\nb: 2\n3", "a: 4\nb: 5", "a: 6\nb: 7"]),
         ("name\nNuë Fâsö-Veçfôtö\n", ["name: Nuë Fâsö-Veçfôtö"]),
@@ -251,3 +264,146 @@ def test_markup_changes_no_value(page, text):
 def test_labels_with_quantities_are_not_taken_for_a_header():
     first, second = readers.read("a.csv", b"Return window,30 days\nWarranty,2 years\n")
     assert "Warranty" not in first.text and "30 days" not in second.text
+
+
+def test_the_first_of_two_columns_of_words_is_found_as_a_row(tmp_path):
+    (tmp_path / "a.csv").write_text("Contact,Anna Berg\nOffice,Oslo\nHours,mornings\n")
+    hit = Knowledge(tmp_path / "a.csv").search("Who is the contact?")[0]
+    assert (hit.location, hit.text) == ("row 1", "Contact\nAnna Berg")
+
+
+@pytest.mark.parametrize(
+    ("name", "table", "text"),
+    [
+        ("a.html", "<tr><td>Contact<td>Anna<tr><td>Office<td>Oslo", "Contact; Anna\n\nOffice; Oslo"),
+        ("a.html", "<tr><th>Name<th>City<tr><td>Anna<td>Oslo", "Name: Anna; City: Oslo"),
+        ("a.html", "<tr><th>Kg<th>1<th>5<tr><td>EU<td colspan=2>4", "Kg: EU; 1: 4; 5: 4"),
+        ("a.html", "<tr><th colspan=2>Kg<th>Fee<tr><td colspan=2>1<td>4", "Kg: 1; Fee: 4"),
+        (
+            "a.html",
+            "<tr><th>A<th>B<th>C<tr><td colspan=3>Asia<tr><td rowspan=2 colspan=2>x<td>1<tr><td>2",
+            "Asia\n\nA: x; B: x; C: 1\n\nA: x; B: x; C: 2",
+        ),
+        ("a.md", "| Kg | 1 | 5 |\n|-|-|-|\n| EU | 4 | 9 |", "Kg: EU; 1: 4; 5: 9"),
+        (
+            "a.md",
+            "| Returns | 30 days |\n|-|-|\n| Warranty | 2 years |",
+            "Returns; 30 days\n\nWarranty; 2 years",
+        ),
+    ],
+)
+def test_each_value_of_a_table_in_prose_stands_under_its_own_name(name, table, text):
+    assert read(name, f"<table>{table}</table>" if name == "a.html" else table) == [("", text)]
+
+
+def worksheet(rows, merged="", bold_row=None):
+    book = openpyxl.Workbook()
+    for row in rows:
+        book.active.append(row)
+    for area in merged.split():
+        book.active.merge_cells(area)
+    for cell in book.active[bold_row] if bold_row else ():
+        cell.font = Font(bold=True)
+    return [text for _, text in read("a.xlsx", saved(book.save))]
+
+
+def test_a_merged_cell_counts_in_every_row_and_column_that_it_covers():
+    rows = [["Fees"], ["Zone", "Size", 2024], [None, None, "H1", "H2"], ["EU", "S", 1, 2], [None, "L", 9]]
+    assert worksheet(rows, "A1:D1 A2:A3 B2:B3 C2:D2 A4:A5 C5:D5") == [
+        "Fees",
+        "Zone: EU\nSize: S\n2024 H1: 1\n2024 H2: 2",
+        "Zone: EU\nSize: L\n2024 H1: 9\n2024 H2: 9",
+    ]
+
+
+def test_repeated_column_names_are_told_apart_by_the_cells_merged_over_them():
+    rows = [["EU", None, "US"], ["net", "gross", "net", "gross"], [1, 2, 3, 4]]
+    assert worksheet(rows, "A1:B1 C1:D1") == ["EU net: 1\nEU gross: 2\nUS net: 3\nUS gross: 4"]
+
+
+def test_a_merged_heading_takes_no_row_of_data_into_the_header():
+    rows = [[None, "Name", None, "Age"], [None, "Ann", "Lee", 30], [None, "Bo", "Ek", 40]]
+    assert worksheet(rows, "B1:C1") == ["Name: Ann\nName: Lee\nAge: 30", "Name: Bo\nName: Ek\nAge: 40"]
+
+
+def test_a_bold_row_of_numbers_is_a_header():
+    assert worksheet([[1, 5, 20], [4, 9, 30]], bold_row=1) == ["1: 4\n5: 9\n20: 30"]
+
+
+def run(text, properties=""):
+    return f"<w:r><w:rPr>{properties}</w:rPr><w:t xml:space='preserve'>{text}</w:t></w:r>"
+
+
+def word_row(*texts, properties=""):
+    cells = "".join(f"<w:tc><w:p>{run(text)}</w:p></w:tc>" for text in texts)
+    return f"<w:tr><w:trPr>{properties}</w:trPr>{cells}</w:tr>"
+
+
+BOX = f"<w:txbxContent><w:p>{run('30 crates')}</w:p></w:txbxContent>"
+RAISED = run("1", "<w:vertAlign w:val='superscript'/>")
+SHOWN = run("Shown", "<w:vanish w:val='false'/>")
+
+
+@pytest.mark.parametrize(
+    ("body", "text"),
+    [
+        (f"<w:p>{run('$25')}{RAISED}</w:p>", "$25^1"),
+        (f"<w:p>{run('$50', '<w:strike/>')}{run('$40')}</w:p>", "$40"),
+        (f"<w:p>{SHOWN}</w:p>", "Shown"),
+        (f"<w:p>{run('5')}<w:del><w:r><w:tab/><w:delText>9</w:delText></w:r></w:del>{run('0')}</w:p>", "50"),
+        (
+            f"<w:p>{run('Limit 20')}<w:r><mc:AlternateContent xmlns:mc='mc'><mc:Choice>{BOX}</mc:Choice>"
+            f"<mc:Fallback>{BOX}</mc:Fallback></mc:AlternateContent></w:r></w:p>",
+            "Limit 20\n\n30 crates",
+        ),
+        (f"<w:p>{run('Free.')}<w:r><w:footnoteReference w:id='2'/></w:r></w:p>", "Free.\n\nNot abroad."),
+        (
+            f"<w:tbl>{word_row('Kg', '1', '5', properties='<w:tblHeader/>')}"
+            f"<w:sdt><w:sdtContent>{word_row('EU', '4', '9')}</w:sdtContent></w:sdt></w:tbl>",
+            "Kg: EU; 1: 4; 5: 9",
+        ),
+    ],
+)
+def test_word_is_read_as_it_is_shown(body, text):
+    document = docx.Document()
+    document.element.body.extend(docx.oxml.parse_xml(f"<w:body {nsdecls('w')}>{body}</w:body>"))
+    notes = f"<w:footnotes {nsdecls('w')}><w:footnote w:id='2'><w:p>{run('Not abroad.')}</w:p></w:footnote>"
+    part = Part(PackURI("/word/footnotes.xml"), "text/xml", f"{notes}</w:footnotes>".encode())
+    document.part.relate_to(part, docx.opc.constants.RELATIONSHIP_TYPE.FOOTNOTES)
+    assert read("A.DOCX", saved(document.save)) == [("", text)]
+
+
+def test_a_style_with_an_outline_level_is_a_heading():
+    document = docx.Document()
+    style = document.styles.add_style("Chapter", docx.enum.style.WD_STYLE_TYPE.PARAGRAPH)
+    style.element.get_or_add_pPr().append(docx.oxml.parse_xml(f"<w:outlineLvl {nsdecls('w')} w:val='0'/>"))
+    document.add_paragraph("Fees", style)
+    document.add_paragraph("None.")
+    assert read("a.docx", saved(document.save)) == [("Fees", "Fees\nNone.")]
+
+
+def test_slides_are_read_as_they_are_shown():
+    deck = pptx.Presentation()
+    shown, hidden = (deck.slides.add_slide(deck.slide_layouts[6]) for _ in range(2))
+    hidden.shapes.add_textbox(0, 0, 9, 9).text = "Draft"
+    hidden.element.set("show", "0")
+    paragraph = shown.shapes.add_textbox(0, 0, 9, 9).text_frame.paragraphs[0]
+    for text, style in {"$50": {"strike": "sngStrike"}, "$25": {}, "1": {"baseline": "30000"}}.items():
+        piece = paragraph.add_run()
+        piece.text = text
+        piece.font._element.attrib.update(style)
+    table = shown.shapes.add_table(3, 3, 0, 0, 9, 9).table
+    for cell, text in zip(table.iter_cells(), ["Kg", "1", "5", "EU", "4", "9", "", "6", ""], strict=True):
+        cell.text = text
+    table.cell(1, 0).merge(table.cell(2, 0))
+    table.cell(2, 1).merge(table.cell(2, 2))
+    assert read("A.PPTX", saved(deck.save)) == [
+        ("slide 1", "$25^1\n\nKg: EU; 1: 4; 5: 9\n\nKg: EU; 1: 6; 5: 6")
+    ]
+
+
+def test_a_pdf_gives_footnote_marks_broken_words_and_form_fields(tmp_path):
+    page = "It costs $25) Tj /F1 7 Tf (1) Tj /F1 12 Tf ( before reim-) Tj 0 -20 Td (bursement."
+    (tmp_path / "a.pdf").write_bytes(pdf(page, field=("Owner", "Anna Berg")))
+    [hit] = Knowledge(tmp_path / "a.pdf").search("reimbursement")
+    assert hit.text == "It costs $25^1 before reim-\nbursement.\n\nOwner: Anna Berg"

@@ -68,8 +68,11 @@ def nearest(
     while True:
         ids = collection.query(query_embeddings=[vector], n_results=asked, where=where, include=[])["ids"][0]
         # The collection may also hold chunks that have been replaced, or are not committed yet.
-        found = ((snapshot.versions.get(name.partition(":")[0]), name.partition(":")[2]) for name in ids)
-        rows = [snapshot.rows(d)[int(place)] for d, place in found if d and segment in (None, d.segment)]
+        rows = []
+        for version, place in (name.split(":") for name in ids):
+            document = snapshot.versions.get(version)
+            if document and segment in (None, document.segment):
+                rows.append(snapshot.rows(document)[int(place)])
         rows = [row for row in rows if visible is None or visible[row]]
         if len(rows) >= count or len(ids) < asked:
             return rows

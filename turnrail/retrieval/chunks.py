@@ -42,6 +42,11 @@ def well_formed(text: str) -> str:
     return text if text.isascii() else text.encode(errors="replace").decode()
 
 
+def raised(text: str) -> str:
+    """A superscript as plain text. Unmarked, a footnote's number would make $251 of $25."""
+    return f"^{text}" if text[:1].isdecimal() else text
+
+
 def prose(blocks: Iterable[Heading | str], place: str = "") -> Iterator[Chunk]:
     """Chunks that never cross a heading. `place` is the page or slide that the blocks are on."""
     trail: list[Heading] = []

@@ -69,19 +69,16 @@ class LiveData:
         few = sum(map(len, rows)) <= _PLAIN_FACTS
         for row in rows:
             subject = row.get(self._subject) if self._subject else None
-            for column, value in row.items():
-                if (few or column in self._columns) and (typed := _typed(value)):
+            for column, cell in row.items():
+                if (few or column in self._columns) and (typed := _typed(cell)):
                     declared = self._columns.get(column) or Fact(name=str(column))
-                    # With a unit, the auditor tells money from a plain number itself.
-                    kind = (
-                        FactKind.IDENTIFIER
-                        if column == self._subject
-                        else None
-                        if declared.unit
-                        else typed[1]
-                    )
+                    value, kind = typed
+                    if column == self._subject:
+                        kind = FactKind.IDENTIFIER
+                    elif declared.unit:
+                        kind = None  # With a unit, the auditor tells money from a plain number itself.
                     about = declared.subject if subject is None else str(subject)
-                    yield declared.but(value=typed[0], kind=declared.kind or kind, subject=about)
+                    yield declared.but(value=value, kind=declared.kind or kind, subject=about)
 
 
 def _typed(value: Any) -> tuple[str | int | float, FactKind | None] | None:

@@ -31,8 +31,9 @@ class Revision:
         self._bytes = 0
 
     def put(self, document: Document, chunks: Sequence[Chunk]) -> None:
-        place = {"segment": self._name if chunks else "", "first": len(self._pending), "size": len(chunks)}
-        self.documents[document.name] = document._replace(**place)  # type: ignore[arg-type]
+        self.documents[document.name] = document._replace(
+            segment=self._name if chunks else "", first=len(self._pending), size=len(chunks)
+        )
         self._pending += chunks
         # Chinese gives three terms a character, so its bytes are a fair measure of the work.
         self._bytes += sum(len(chunk.text.encode()) * (1 if chunk.text.isascii() else 3) for chunk in chunks)

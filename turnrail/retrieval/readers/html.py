@@ -7,23 +7,13 @@ from itertools import groupby
 from lxml import etree, html
 
 from turnrail.core.errors import InputError
-from turnrail.retrieval.chunks import Chunk, Heading, prose
+from turnrail.retrieval.chunks import Chunk, Heading, prose, raised
 from turnrail.retrieval.readers.decoding import decode
-from turnrail.retrieval.readers.tables import table_text
+from turnrail.retrieval.readers.tables import MAX_SPAN, Cell, HeaderRow, Merged, table_text
 
 _UNSEEN = {
-    "head",
-    "script",
-    "style",
-    "template",
-    "noscript",
-    "nav",
-    "svg",
-    "iframe",
-    "select",
-    "del",
-    "s",
-    "strike",
+    *("head", "script", "style", "template", "noscript", "nav", "svg", "iframe", "select"),
+    *("del", "s", "strike"),
 }
 _HIDING = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
 _HEADINGS = {f"h{level}": level for level in range(1, 7)}
@@ -32,7 +22,6 @@ _BLOCKS = {
     *("ul", "ol", "li", "dl", "dt", "dd", "details", "summary", "address", "hr", "br", "figcaption"),
     *("table", "caption", "tr", "td", "th"),
 }
-_MAX_SPAN = 100
 
 
 class _Inline(str):
@@ -77,17 +66,12 @@ def _pieces(root: html.HtmlElement) -> Iterator[Heading | str]:
             )
         elif element.tag == "table" and not element.xpath(".//table|.//h1|.//h2|.//h3"):
             yield from map(_line, element.findall("caption"))
-            if element.xpath(".//tr[count(th) != 1 or not(*[1][self::th]) or not(td)]"):
-                yield table_text(_rows(element))
-            else:  # Each row has its own heading, and there is none above.
-                yield "\n".join(
-                    f"{label}: {'; '.join(cells)}" for label, *cells in filter(None, _rows(element))
-                )
+            yield _table(element)
+        elif element.tag == "sup":
+            yield _Inline(raised("".join(map(_words, _pieces(element)))))
         else:
             edge = [""] if element.tag in _BLOCKS else []
             stack += [*edge, *reversed(element), _Inline(element.text or ""), *edge]
-            if element.tag == "sup" and element.text_content()[:1].isdecimal():
-                stack.append(_Inline("^"))  # Or a footnote would make $251 of $25.
 
 
 def _is_unseen(element: html.HtmlElement) -> bool:
@@ -107,28 +91,37 @@ def _words(block: Heading | str) -> str:
     return block if isinstance(block, str) else block.text
 
 
-def _rows(table: html.HtmlElement) -> Iterator[list[str]]:
-    """A cell that spans rows is repeated in each, so that the cells after it stay under their columns."""
-    carried: dict[int, tuple[int, str]] = {}
+def _table(table: html.HtmlElement) -> str:
+    if table.xpath(".//tr[count(th) != 1 or not(*[1][self::th]) or not(td)] | .//*[@rowspan > 1]"):
+        return table_text(_rows(table))
+    # Each row has its own heading, and there is none above.
+    rows = ([cell for cell in row if isinstance(cell, str)] for row in _rows(table))
+    return "\n".join(f"{label}: {'; '.join(cells)}" for label, *cells in filter(None, rows))
+
+
+def _rows(table: html.HtmlElement) -> Iterator[list[Cell]]:
+    spanning: dict[int, tuple[int, int]] = {}  # By column: the rows left of a cell above, and its width.
     for row in table.iter("tr"):
         if _is_unseen(row):
             continue
         own = [cell for cell in reversed(row) if cell.tag in ("td", "th")]
-        cells: list[str] = []
-        while own or len(cells) in carried:
-            if len(cells) in carried:
-                left, text = carried.pop(len(cells))
-                width = 1
+        is_header = row.getparent().tag == "thead" or all(cell.tag == "th" for cell in own)
+        cells: list[Cell] = HeaderRow() if is_header else []
+        while own or len(cells) in spanning:
+            column = len(cells)
+            if column in spanning:
+                height, width = spanning.pop(column)
+                cells.append(Merged.UP)
             else:
                 cell = own.pop()
-                left, text = _span(cell, "rowspan"), "" if _is_unseen(cell) else _line(cell)
-                width = _span(cell, "colspan")
-            if left > 1:
-                carried[len(cells)] = left - 1, text
-            cells += [text, *[""] * (width - 1)]
+                height, width = _span(cell, "rowspan"), _span(cell, "colspan")
+                cells.append("" if _is_unseen(cell) else _line(cell))
+            if height > 1:
+                spanning[column] = height - 1, width
+            cells += [Merged.LEFT] * (width - 1)
         yield cells
 
 
 def _span(cell: html.HtmlElement, name: str) -> int:
     value = cell.get(name, "").strip()
-    return min(int(value[:4]), _MAX_SPAN) if value.isdecimal() else 1
+    return min(int(value[:4]), MAX_SPAN) if value.isdecimal() else 1

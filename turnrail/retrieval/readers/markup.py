@@ -8,7 +8,7 @@ from markdown_it.token import Token
 
 from turnrail.retrieval.chunks import Chunk, Heading, prose
 from turnrail.retrieval.readers.decoding import decode
-from turnrail.retrieval.readers.tables import table_text
+from turnrail.retrieval.readers.tables import Cell, HeaderRow, table_text
 
 _PARSER = MarkdownIt("commonmark").enable("table").disable("inline")
 _FRONT_MATTER = re.compile(r"\A---[ \t]*\n(\w[\w-]*:.*?)\n---[ \t]*(?:\n|\Z)", re.DOTALL)
@@ -52,11 +52,11 @@ def _blocks(text: str) -> Iterator[Heading | str]:
     yield "\n".join(lines[done:])
 
 
-def _rows(tokens: Iterator[Token]) -> list[list[str]]:
-    rows: list[list[str]] = []
+def _rows(tokens: Iterator[Token]) -> list[list[Cell]]:
+    rows: list[list[Cell]] = []
     while (token := next(tokens)).type != "table_close":
         if token.type == "tr_open":
-            rows.append([])
+            rows.append([] if rows else HeaderRow())
         elif token.type == "inline":
             rows[-1].append(token.content)
     return rows

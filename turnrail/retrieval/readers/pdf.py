@@ -2,16 +2,24 @@
 
 import io
 import logging
-from collections.abc import Iterator
+import math
+import re
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import Any
 
-from pypdf import PasswordType, PdfReader
+from pypdf import PageObject, PasswordType, PdfReader
 from pypdf.errors import DependencyError
+from pypdf.generic import DictionaryObject, TextStringObject
 
 from turnrail.core.errors import InputError
-from turnrail.retrieval.chunks import Chunk, prose
+from turnrail.retrieval.chunks import Chunk, prose, raised
 
 # pypdf warns of every flaw that it works around, and with no handler each would be printed.
 logging.getLogger("pypdf").addHandler(logging.NullHandler())
+
+_BROKEN_WORD = re.compile(r"\b([^\W\d]+)[-\xad] ?\n([^\W\d]+)")
+_SUPERSCRIPT_SIZE = 0.8
 
 
 def read_pdf(data: bytes) -> Iterator[Chunk]:
@@ -26,4 +34,36 @@ def read_pdf(data: bytes) -> Iterator[Chunk]:
         raise InputError("It is encrypted; save a copy without the password.")
     for number, page in enumerate(reader.pages, 1):
         location = f"page {number}"
-        yield from list(prose([page.extract_text()], location)) or [Chunk("", location, "")]
+        chunks = list(prose([_text(page), "\n".join(_form_values(page))], location))
+        yield from map(_with_whole_words, chunks or [Chunk("", location)])
+
+
+def _text(page: PageObject) -> str:
+    pieces: list[tuple[str, float]] = []
+
+    def note(
+        text: str, page_matrix: Sequence[float], matrix: Sequence[float], font: Any, size: float
+    ) -> None:
+        if text:
+            pieces.append((text, size * math.hypot(*matrix[2:4]) * math.hypot(*page_matrix[2:4])))
+
+    text = page.extract_text(visitor_text=note)
+    for (before, usual), (piece, size) in pairwise(pieces):
+        # Small digits that follow a number at once are a footnote's mark or a power.
+        if before[-1].isdecimal() and size < _SUPERSCRIPT_SIZE * usual:
+            text = text.replace(before + piece, before + raised(piece), 1)
+    return text
+
+
+def _form_values(page: PageObject) -> Iterator[str]:
+    """What was typed into a form's fields is no part of the page's own text."""
+    for annotation in (each.get_object() for each in page.annotations or ()):
+        if isinstance(annotation, DictionaryObject) and annotation.get("/Subtype") == "/Widget":
+            name, value = annotation.get_inherited("/T", ""), annotation.get_inherited("/V")
+            if isinstance(value, TextStringObject) and value.strip():
+                yield f"{name}: {value}"
+
+
+def _with_whole_words(chunk: Chunk) -> Chunk:
+    """A hyphen at a line's end may be part of the word or not, so the word is searched both ways."""
+    return chunk._replace(context=" ".join(map("".join, _BROKEN_WORD.findall(chunk.text))))

@@ -1,103 +1,206 @@
 """Rows under a header: CSV files, worksheets, and tables inside documents."""
 
-import csv
-import io
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, islice, zip_longest
+from enum import Enum, auto
+from itertools import chain, islice, pairwise, zip_longest
+from typing import NamedTuple
 
-from turnrail.core.errors import InputError
 from turnrail.retrieval.chunks import Chunk, field_lines, prose, record
-from turnrail.retrieval.readers.decoding import decode
 
-_SAMPLE_ROWS = 50
-_DELIMITERS = "\t;,|"
-_EXCEL_HINT = re.compile(r"\Asep=(.)\n")
+SAMPLE_ROWS = 50
+MAX_SPAN = 100
+_TITLE_CHARS = 200
 _QUANTITY = re.compile(r"[$€£¥]?\d")
 _NUMBER = re.compile(r"[-+]?[\d.,]+")
-
-Row = tuple[int, list[str]]
-
-
-def read_csv(data: bytes) -> Iterator[Chunk]:
-    text = decode(data)
-    hint = _EXCEL_HINT.match(text)
-    text = text[hint.end() :] if hint else text
-    csv.field_size_limit(max(csv.field_size_limit(), len(text)))
-    delimiter = hint[1] if hint else max(_DELIMITERS, key=lambda mark: _regularity(text[:100_000], mark))
-    return table_chunks(_closed_rows(text, delimiter))
+_SMALL_NUMBER = re.compile(r"\d{1,4}")
+_YEAR = re.compile(r"(19|20)\d\d")
 
 
-def table_chunks(rows: Iterable[Sequence[str]], sheet: str = "") -> Iterator[Chunk]:
+class Merged(Enum):
+    """A cell that is part of the one above it, or of the one to its left."""
+
+    UP = auto()
+    LEFT = auto()
+
+
+Cell = str | Merged
+
+
+class HeaderRow(list[Cell]):
+    """A row that its file marks as a header, or shows in bold."""
+
+
+class _Row(NamedTuple):
+    number: int
+    cells: list[str]
+    """A merged cell's text stands in every column that it covers."""
+    repeats: frozenset[int]
+    """The columns that only repeat the one to their left."""
+    marked: bool
+
+    @property
+    def filled(self) -> list[int]:
+        return [column for column, cell in enumerate(self.cells) if cell and column not in self.repeats]
+
+    @property
+    def values(self) -> list[str]:
+        return [self.cells[column] for column in self.filled]
+
+    def at(self, column: int) -> str:
+        return self.cells[column] if column < len(self.cells) else ""
+
+
+class _Table(NamedTuple):
+    above: list[str]
+    """The lines of a title or a note."""
+    header: list[str]
+    body: Iterable[_Row]
+    doubtful: _Row | None = None
+    """The header's row, when it may as well be a label with its value."""
+
+
+def table_chunks(rows: Iterable[Sequence[Cell]], sheet: str = "") -> Iterator[Chunk]:
     """One chunk a row, numbered as a spreadsheet shows it."""
-    above, header, body = _parts(rows)
-    title = "\n".join(above)
+    table = _table(rows)
+    title = "\n".join(table.above)
+    context = f"{sheet}\n{title[:_TITLE_CHARS]}".strip()
+
+    def chunks(row: _Row, header: Sequence[str]) -> Iterator[Chunk]:
+        place = f"{sheet}, row {row.number}" if sheet else f"row {row.number}"
+        return record(_fields(row, header), place, context)
+
     yield from prose([title], sheet)
-    context = f"{sheet}\n{title[:200]}".strip()
-    for number, cells in body:
-        place = f"{sheet}, row {number}" if sheet else f"row {number}"
-        yield from record(zip_longest(header[: len(cells)], cells, fillvalue=""), place, context)
+    if table.doubtful:
+        yield from chunks(table.doubtful, [])
+    for row in table.body:
+        yield from chunks(row, table.header)
 
 
-def table_text(rows: Iterable[Sequence[str]]) -> str:
+def table_text(rows: Iterable[Sequence[Cell]]) -> str:
     """A table inside prose, one paragraph a row, so that a cut never parts a value from its column name."""
-    above, header, body = _parts(rows)
-    lines = (field_lines(zip_longest(header[: len(cells)], cells, fillvalue="")) for _, cells in body)
-    return "\n\n".join([*above, *map("; ".join, lines)])
+    above, header, body, doubtful = _table(rows)
+    if doubtful:  # The rows stand together here, so they read well either way without names.
+        header, body = [], chain([doubtful], body)
+    return "\n\n".join([*above, *("; ".join(field_lines(_fields(row, header))) for row in body)])
 
 
-def _parts(rows: Iterable[Sequence[str]]) -> tuple[list[str], list[str], Iterable[Row]]:
-    """The lines above the header, the header, and the rows under it."""
-    stripped = ([cell.strip() for cell in row] for row in rows)
-    filled = ((number, cells) for number, cells in enumerate(stripped, 1) if any(cells))
-    sample = list(islice(filled, _SAMPLE_ROWS))
+def _fields(row: _Row, header: Sequence[str]) -> Iterator[tuple[str, str]]:
+    """A merged cell counts under each name that it spans, unless it is a subheading across the table."""
+    is_subheading = bool(row.repeats) and len(row.values) == 1
+    previous = ""
+    for column, (name, cell) in enumerate(zip_longest(header[: len(row.cells)], row.cells, fillvalue="")):
+        if column not in row.repeats or not (is_subheading or name in ("", previous)):
+            yield "" if is_subheading else name, cell
+        previous = name
+
+
+def _filled_rows(rows: Iterable[Sequence[Cell]]) -> Iterator[_Row]:
+    upper: list[str] = []
+    for number, row in enumerate(rows, 1):
+        cells: list[str] = []
+        for column, cell in enumerate(row):
+            if isinstance(cell, str):
+                cells.append(cell.strip())
+            elif cell is Merged.UP:
+                cells.append(upper[column] if column < len(upper) else "")
+            else:
+                cells.append(cells[-1] if cells else "")
+        if any(isinstance(cell, str) and cell.strip() for cell in row):
+            repeats = frozenset(column for column, cell in enumerate(row) if cell is Merged.LEFT)
+            yield _Row(number, cells, repeats, isinstance(row, HeaderRow))
+        upper = cells
+
+
+def _table(rows: Iterable[Sequence[Cell]]) -> _Table:
+    rest = _filled_rows(rows)
+    sample = list(islice(rest, SAMPLE_ROWS))
     if len(sample) < 2:
-        return [], [], sample
-    widths = [sum(map(bool, cells)) for _, cells in sample]
-    usual = max(Counter(widths).items(), key=lambda item: (item[0] > 1, item[1], item[0]))[0]
-    # A title or a note fills fewer cells than the rows do. A header may leave its corner empty.
-    start = next(
-        i
-        for i, width in enumerate(widths)
-        if width >= usual or width > max(2, usual / 2) or _corner(sample[i][1], usual)
-    )
-    above = [" ".join(filter(None, cells)) for _, cells in sample[:start]]
-    header = sample[start][1]
-    if start + 1 == len(sample) or _is_data(header, sample[start + 1][1]):
-        return above, [], chain(sample[start:], filled)
-    return above, header, chain(sample[start + 1 :], filled)
+        return _Table([], [], sample)
+    start = _start(sample)
+    above = [" ".join(row.values) for row in sample[:start]]
+    first, *body = sample[start:]
+    if len(body) > 1 and _heads_groups(first, body[0]):
+        levels = zip_longest(first.cells, body[0].cells, fillvalue="")
+        return _Table(
+            above, [" ".join(dict.fromkeys(each)).strip() for each in levels], chain(body[1:], rest)
+        )
+    marked = first.marked and not all(row.marked for row in body)
+    if not body or _is_data(first, body[0], marked):
+        return _Table(above, [], chain([first], body, rest))
+    doubtful = not marked and _may_be_pairs(first, body)
+    return _Table(above, first.cells, chain(body, rest), first if doubtful else None)
 
 
-def _corner(cells: Sequence[str], usual: int) -> bool:
-    return len(cells) == usual and not cells[0] and all(cells[1:])
+def _start(rows: Sequence[_Row]) -> int:
+    """Where the table begins: a title or a note fills fewer cells than the rows do."""
+    widths = Counter(len(row.values) for row in rows)
+    usual = max(widths.items(), key=lambda item: (item[0] > 1, item[1], item[0]))[0]
+
+    def begins(row: _Row, following: _Row) -> bool:
+        width = len(row.values)
+        if width > 1 and any(map(_NUMBER.fullmatch, following.values)):
+            width += len(row.repeats)  # Titles are merged too, but stand above names and not figures.
+        return (
+            width >= usual
+            or width > max(2, usual / 2)
+            or (len(following.values) == usual and _has_corner(row, following))
+            or _heads_groups(row, following)
+        )
+
+    return next((place for place, pair in enumerate(pairwise(rows)) if begins(*pair)), len(rows) - 1)
 
 
-def _is_data(first: Sequence[str], second: Sequence[str]) -> bool:
-    """Whether a first row has numbers just where the next has, and they are not years that head columns."""
-    numbers = [[bool(_NUMBER.fullmatch(cell)) for cell in row] for row in (first, second)]
-    years = all(re.fullmatch(r"(19|20)\d\d", cell) for cell in first if _NUMBER.fullmatch(cell))
-    # "Return window | 30 days" above "Warranty | 2 years" is a label with its value, not a header.
-    paired = len(first) == len(second) == 2 and all(_QUANTITY.match(row[1]) for row in (first, second))
-    return (numbers[0] == numbers[1] and not years) or (paired and not re.match(r"(19|20)\d\d", first[1]))
+def _has_corner(first: _Row, second: _Row) -> bool:
+    """Whether a row heads every column of the next but the first."""
+    return first.filled == second.filled[1:]
 
 
-def _rows(text: str, delimiter: str) -> Iterator[list[str]]:
-    return csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
+def _heads_groups(first: _Row, second: _Row) -> bool:
+    """Whether a header has two rows, as with 2024 merged over H1 and H2."""
+    if len(first.values) < 2 or first.repeats <= second.repeats:
+        return False
+    names = second.values
+    if len(set(names)) < len(names) and not any(map(_NUMBER.fullmatch, names)):
+        return True
+    # Otherwise the sign is a first column whose one name serves both rows.
+    corner = min(first.filled + second.filled)
+    return corner not in first.filled or second.at(corner) in ("", first.at(corner))
 
 
-def _closed_rows(text: str, delimiter: str) -> Iterator[list[str]]:
-    # An open quote swallows the rest of the file in silence, and with it this last empty line.
-    rows = enumerate(_rows(text + "\n\n", delimiter), 1)
-    number, row = next(rows)
-    for following in rows:
-        yield row
-        number, row = following
-    if row:
-        raise InputError(f"A quotation mark in row {number} is never closed; close it or remove it.")
+def _is_data(first: _Row, second: _Row, marked: bool) -> bool:
+    """Whether a first row has figures just where the next has, and they do not name the columns."""
+    if _has_corner(first, second):
+        return False
+    # "Return window | 30 days" above "Warranty | 2 years" is a label with its value, however it is shown.
+    if all(len(row.values) == 2 and _QUANTITY.match(row.values[1]) for row in (first, second)):
+        return not _YEAR.match(first.values[1])
+    upper, lower = ([bool(_NUMBER.fullmatch(cell)) for cell in row.cells] for row in (first, second))
+    return not marked and any(upper) and upper == lower and not _is_scale(first.values)
 
 
-def _regularity(sample: str, delimiter: str) -> tuple[int, int]:
-    """How many rows this delimiter cuts into the same number of cells. `csv.Sniffer` fails on a title row."""
-    widths = Counter(len(row) for row in islice(_rows(sample, delimiter), _SAMPLE_ROWS) if len(row) > 1)
-    return max(((count, width) for width, count in widths.items()), default=(0, 0))
+def _is_scale(names: Sequence[str]) -> bool:
+    """Years, or a word and then three or more numbers that rise in even steps, as months and sizes do."""
+    numbers = [name for name in names if _NUMBER.fullmatch(name)]
+    if all(map(_YEAR.fullmatch, numbers)):
+        return True
+    if len(numbers) < 3 or names[0] in numbers or not all(map(_SMALL_NUMBER.fullmatch, numbers)):
+        return False
+    steps = {after - before for before, after in pairwise(map(int, numbers))}
+    return len(steps) == 1 and min(steps) > 0
+
+
+def _may_be_pairs(first: _Row, body: Sequence[_Row]) -> bool:
+    """Two columns, with no column of figures under a word to show that the first row names them."""
+    if len(first.values) != 2 or len(body[0].values) > 2:
+        return False
+    for column in first.filled:
+        cells = [row.at(column) for row in body if row.at(column)]
+        if cells and all(map(_has_digit, cells)) and not _has_digit(first.at(column)):
+            return False
+    return True
+
+
+def _has_digit(text: str) -> bool:
+    return any(map(str.isdecimal, text))
