@@ -120,7 +120,10 @@ def test_a_device_action_is_checked_asked_about_and_run(agent_with):
     ("make", "remedy"),
     [
         (lambda: current_time("Mars/Base"), "IANA"),
+        (lambda: current_time(8), "IANA"),
         (lambda: run_command("ls"), "a list"),
+        (lambda: run_command(["ls 'a"]), "closing quotation"),
+        (lambda: run_command(["ls", ""]), "empty entry"),
         (lambda: run_command(["no-such-program"]), "cannot find"),
         (lambda: run_command(["ls"], cwd="no-such-folder"), "existing folder"),
         (lambda: device_control({"lamp": print}), "with actions"),

@@ -333,6 +333,9 @@ async def test_a_service_that_is_down_changed_nothing(site, dialled):
         (lambda: web_search("http://a.test"), "SearxNG"),
         (lambda: SearxNG("localhost:8080"), "whole http"),
         (lambda: fetch_url(allow_networks=["intranet"]), "10.20.0.0/16"),
+        (lambda: fetch_url(max_bytes="5MB"), "max_bytes"),
+        (lambda: fetch_url(max_redirects=-1), "0 or more"),
+        (lambda: web_search(SearxNG("http://a.test"), limit=0), "1 or more"),
         (lambda: weather(units="kelvin"), "metric"),
     ],
 )

@@ -15,7 +15,7 @@ from turnrail.tools.declaration import Tool, tool
 def current_time(timezone: str | None = None) -> Tool:
     """The clock. `timezone` is for calls that name none; the default is this machine's."""
     try:
-        default = _zone(timezone) if timezone else None
+        default = _zone(str(timezone)) if timezone else None
     except ToolError as error:
         raise ConfigError(str(error)) from None
 

@@ -34,13 +34,13 @@ def run_command(
     if cwd is not None and not os.path.isdir(cwd):
         raise ConfigError(f"run_command cannot work in {os.fspath(cwd)!r}; give an existing folder as cwd.")
     environment = {name: os.environ[name] for name in _INHERITED if name in os.environ} | dict(env or {})
-    prefixes = [shlex.split(entry) if isinstance(entry, str) else list(map(str, entry)) for entry in allow]
-    programs = {words[0]: _located(words[0], environment) for words in prefixes if words}
+    prefixes = [_words(entry) for entry in allow]
+    programs = {words[0]: _located(words[0], environment) for words in prefixes}
     listing = "; ".join(map(shlex.join, prefixes))
 
     def validate(args: Mapping[str, Any]) -> None:
         argv = args["argv"]
-        if not any(words and argv[: len(words)] == words for words in prefixes):
+        if not any(argv[: len(words)] == words for words in prefixes):
             raise ToolError(
                 f"Not allowed. argv has one item for each word, and starts with one of: {listing}"
             )
@@ -64,6 +64,18 @@ def run_command(
         "timeout": timeout,
     }
     return Tool(declare(contract), run, validate, secrets=secrets_in(None, env))
+
+
+def _words(entry: str | Sequence[str]) -> list[str]:
+    try:
+        words = shlex.split(entry) if isinstance(entry, str) else list(map(str, entry))
+    except (ValueError, TypeError) as error:
+        raise ConfigError(
+            f"run_command cannot read {entry!r} ({error}); give it as a list of words."
+        ) from None
+    if not words:
+        raise ConfigError("run_command has an empty entry in allow; name a program, or drop the entry.")
+    return words
 
 
 def _located(program: str, environment: Mapping[str, str]) -> str:

@@ -28,6 +28,9 @@ def fetch_url(
         allowed = [ip_network(network) for network in allow_networks]
     except ValueError as error:
         raise ConfigError(f'allow_networks is a list such as ["10.20.0.0/16"]: {error}.') from None
+    for name, value, least in (("max_bytes", max_bytes, 1), ("max_redirects", max_redirects, 0)):
+        if type(value) is not int or value < least:
+            raise ConfigError(f"fetch_url has {name}={value!r}; give a whole number of {least} or more.")
 
     async def fetch(
         url: Annotated[str, Field(max_length=8_000)], offset: Annotated[int, Field(ge=0)] = 0

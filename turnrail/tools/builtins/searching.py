@@ -38,6 +38,8 @@ def web_search(*providers: SearchProvider, limit: int = 5) -> Tool:
         raise ConfigError(
             "web_search needs a provider; give web_search(SearxNG(url)) or web_search(DuckDuckGo())."
         )
+    if type(limit) is not int or limit < 1:
+        raise ConfigError(f"web_search has the limit {limit!r}; give a whole number of 1 or more.")
 
     async def search(query: Annotated[str, Field(pattern=r"\S", max_length=500)]) -> ToolResult:
         """Search the web. Gives titles, URLs and short extracts."""
