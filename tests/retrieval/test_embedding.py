@@ -50,6 +50,14 @@ async def test_meaning_is_found_with_no_shared_word_and_small_talk_is_not(mode, 
     assert (await knowledge.find(["hello"], groups=())).evidence == ()
 
 
+def test_the_few_chunks_that_a_user_may_see_are_found_when_chroma_misses_them(monkeypatch):
+    knowledge = Knowledge(embedder=Topics(), mode="embedding")
+    knowledge.add_texts({"open": "refund"})
+    knowledge.add_texts({"closed": "refund"}, groups=["hr"])
+    monkeypatch.setattr("turnrail.retrieval.chroma.nearest", lambda *_: [])
+    assert [hit.source for hit in knowledge.search("money")] == ["open"]
+
+
 def test_an_index_never_mixes_embedders(docs, tmp_path):
     index = tmp_path / "index"
     Knowledge(docs, index=index, embedder=Topics()).ingest()

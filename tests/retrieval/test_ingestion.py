@@ -77,6 +77,7 @@ def test_a_bad_file_is_named_and_the_rest_go_in(docs, caplog, parsed):
     report = knowledge.ingest()
     assert (list(report.failed), report.skipped, report.unchanged) == (["broken.pdf"], ("logo.png",), 2)
     assert parsed.count("broken.pdf") == 1
+    assert list(Knowledge(*docs.glob("*.docx"), docs).ingest().failed) == ["broken.pdf"]
 
 
 def test_a_missing_or_unsupported_path_is_refused_at_once(docs):

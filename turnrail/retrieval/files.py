@@ -62,7 +62,8 @@ def scan(roots: Sequence[str]) -> Scan:
         folder = os.path.isdir(root)
         base = root if folder else os.path.dirname(root)
         for path in _walk(root, found) if folder else [root]:
-            if path in seen:
+            # Office keeps a lock file beside each open document, and a shell's * names it too.
+            if path in seen or os.path.basename(path).startswith("~$"):
                 continue
             seen.add(path)
             if not _readable(path) or not os.path.isfile(path):
@@ -97,10 +98,7 @@ def _walk(root: str, found: Scan) -> Iterator[str]:
     for folder, folders, files in os.walk(root, onerror=refused):
         folders[:] = sorted(name for name in folders if not name.startswith("."))
         links = [name for name in folders if os.path.islink(os.path.join(folder, name))]
-        # Office keeps a lock file named ~$… beside each open document.
-        yield from (
-            os.path.join(folder, name) for name in sorted(files + links) if not name.startswith((".", "~$"))
-        )
+        yield from (os.path.join(folder, name) for name in sorted(files + links) if not name.startswith("."))
 
 
 def _readable(path: str) -> bool:

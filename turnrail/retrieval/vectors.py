@@ -55,7 +55,13 @@ class Vectors:
         self._check_width(len(vector), manifest.dimensions)
 
         def nearest(count: int) -> Array:
-            return np.unique(np.array(self._nearest(search, vector, count) if vector.any() else [], np.intp))
+            if not vector.any():
+                return np.empty(0, np.intp)
+            rows = np.unique(np.array(self._nearest(search, vector, count), np.intp))
+            if len(rows) < count and search.visible is not None:
+                # Chroma's graph can leave an outlier unlinked, and it may be all that this user can see.
+                return search.visible.nonzero()[0]
+            return rows
 
         return Meaning(vector, trust, partial(Segment.vectors, embedder=embedder.name), nearest)
 
