@@ -159,7 +159,7 @@ def test_a_list_or_a_pair_labels_a_handle_too():
         assert Redactor(for_model=True).value([value, json.dumps(value)]) == [value, json.dumps(value)]
 
 
-KEPT_FOR_A_MODEL = {"home", "windows home", "python stack", "java stack"}
+KEPT_FOR_A_MODEL = {"python stack", "java stack"}
 
 
 def test_a_model_still_gets_no_secret():

@@ -225,3 +225,9 @@ def test_a_small_model_chooses_tools_without_passages_and_answers_without_tools(
     assert prompt.shown == (1, 2) and answering.count("Long.") < 50
     refused = prompt_for(turn.but(rounds=(round_of(status=CallStatus.REJECTED),)))
     assert "Three days." not in all_text(refused.otherwise)
+
+
+def test_a_private_result_keeps_its_paging_token_and_loses_its_home_folder():
+    page = round_of({"file": "/home/annika/a.txt", "next_page_token": "p2-x81k"}, private=True)
+    text = all_text(prompt_for(turn_of(rounds=(page,), model={"remote": True})))
+    assert "p2-x81k" in text and "annika" not in text

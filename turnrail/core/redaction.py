@@ -83,10 +83,10 @@ class Redactor:
     """Gives each value one placeholder, such as `(redacted-email-a)`. Masking twice changes nothing.
 
     It remembers what it has seen, so use one for each turn, report or bundle. `personal=False` keeps
-    e-mail addresses and phone and card numbers. A masked JSON number becomes 0, which keeps its type.
+    e-mail addresses, phone and card numbers and home folders. A masked JSON number becomes 0.
 
-    `for_model=True` keeps what is no secret and what a next call may need: paging tokens, long ids, home
-    folders and stack frames.
+    `for_model=True` keeps what is no secret and what a next call may need: paging tokens, long ids and
+    stack frames.
     """
 
     def __init__(self, secrets: Iterable[str] = (), *, for_model: bool = False) -> None:
@@ -205,7 +205,7 @@ class Redactor:
         """Whether something that a pattern matched stays readable all the same."""
         if found.by_context:
             return self._for_model and follows_paging_label(text, found.start)
-        if found.kind in ("home", "stack"):
+        if found.kind == "stack":
             return self._for_model
         harmless = self._handles if found.kind == "encoded" else self._order_numbers
         return text[found.start : found.end] in harmless

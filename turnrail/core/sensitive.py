@@ -152,18 +152,18 @@ _SECRET_RULES = (
         _is_not_a_word,
     ),
     _Rule("encoded", _BASE64_RUN, _is_encoded),
-    _Rule(
-        "home",
-        r"(?:(?<![\w.~-])|(?<=\\[nt]))(?:/(?:home|Users)/[\w.-]*\w|/root(?=/)"
-        r"|[A-Za-z]:(?:\\++|/)Users(?:\\++|/)(?:[\w.-]++ (?=[\w.-]++\\[^\"nt]))?[^\s\\/\"':*?<>|,;]++)",
-        raw=True,
-    ),
     _Rule("stack", _stack(r"\r?\n", r"[^\r\n]"), raw=True),
     _Rule("stack", _stack(r"(?:\\r)?\\n", r'(?:[^"\\\n]|\\[^rn])'), raw=True),
 )
 
 _LOCAL_PART = r"[\w.%+\u00c0-\u024f-]"
 _PERSONAL_RULES = (
+    _Rule(
+        "home",
+        r"(?:(?<![\w.~-])|(?<=\\[nt]))(?:/(?:home|Users)/[\w.-]*\w|/root(?=/)"
+        r"|[A-Za-z]:(?:\\++|/)Users(?:\\++|/)(?:[\w.-]++ (?=[\w.-]++\\[^\"nt]))?[^\s\\/\"':*?<>|,;]++)",
+        raw=True,
+    ),
     _Rule(
         "email",
         rf"(?<!{_LOCAL_PART}){_LOCAL_PART}++@(?:[A-Za-z0-9-]{{1,63}}+\.){{1,8}}[A-Za-z]{{2,24}}+",

@@ -48,7 +48,7 @@ class Presenter:
 
     @cached_property
     def _redactor(self) -> Redactor:
-        return Redactor()
+        return Redactor(for_model=True)
 
     def masked(self, value: Any, private: bool) -> Any:
         return self._redactor.value(value) if private and self._remote else value
