@@ -15,7 +15,7 @@ from pathlib import Path
 import numpy as np
 
 from turnrail import Auditor
-from turnrail.audit import lexical
+from turnrail.audit.claims import lexical
 
 TOLERANCES = [step / 10 for step in range(10, 31)]
 # The share of hallucinated answers to catch at least, and of faithful ones to reject at most.

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from pycnnum import num2cn
 
 from turnrail import Auditor
-from turnrail.audit.scanning import scan
-from turnrail.audit.text import Text
+from turnrail.audit.language.text import Text
+from turnrail.audit.values.scanning import scan
 
 FACTS = Auditor("off")
 

@@ -1,1 +1,1 @@
-"""Checks that pass or reject an answer."""
+"""Checks that pass or reject an answer. `review` runs them in order."""

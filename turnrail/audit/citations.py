@@ -2,13 +2,12 @@
 
 import re
 from collections.abc import Sequence
-from itertools import islice
 
 from turnrail.audit.case import Case
-from turnrail.audit.declared import describe_fact
 from turnrail.audit.draft import Draft
-from turnrail.audit.reading import text_of
-from turnrail.audit.text import Text, content_terms, places
+from turnrail.audit.evidence.grounds import describe_fact
+from turnrail.audit.evidence.reading import text_of
+from turnrail.audit.language.text import Text
 from turnrail.core.evidence import Citation, Evidence, EvidenceKind
 from turnrail.core.verdict import Issue, IssueCode, Severity
 
@@ -40,7 +39,7 @@ def supporting_evidence(draft: Draft, evidence: Sequence[Evidence]) -> list[Evid
     """The few pieces that between them hold the answer's words and figures, the fullest first."""
     if not evidence:
         return []
-    terms = content_terms(" ".join(draft.text.lowered[start:end] for start, end in draft.statements))
+    terms = {term for statement in draft.statements for term in statement.terms}
     # Figures are the same in both languages, which words are not.
     figures = _figures(draft.text.raw)
     if draft.text.has_chinese:
@@ -59,22 +58,11 @@ def supporting_evidence(draft: Draft, evidence: Sequence[Evidence]) -> list[Evid
 
 
 def _figures(text: str) -> set[str]:
-    return {figure.replace(",", "") for figure in _FIGURE.findall(text)[:100]}
+    return {figure.replace(",", "") for figure in _FIGURE.findall(text)}
 
 
 def _shared(terms: set[str], figures: set[str], text: Text) -> set[str]:
-    plain = text.raw.replace(",", "")
-    shown = {figure for figure in figures if _shows(plain if len(figure) > 3 else text.raw, figure)}
-    return (terms & text.terms) | shown
-
-
-def _shows(plain: str, figure: str) -> bool:
-    return any(
-        not plain[place - 1 : place].isdecimal()
-        and (found := _FIGURE.match(plain, place))
-        and found[0] == figure
-        for place in islice(places(plain, figure), 50)
-    )
+    return (terms & text.terms) | (figures & _figures(text.raw) if figures else set())
 
 
 def _is_enough(item: Evidence, shared: set[str], least: int) -> bool:

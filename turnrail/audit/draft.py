@@ -5,37 +5,25 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from turnrail.audit.scanning import scan
-from turnrail.audit.statements import statements
+from turnrail.audit.language.statements import Statement, statements
+from turnrail.audit.language.text import Range, Text, places
 from turnrail.audit.structure import read_json
-from turnrail.audit.text import Range, Text
-from turnrail.audit.value import Value
+from turnrail.audit.values.scanning import scan
+from turnrail.audit.values.value import Value
 
 _CODE = re.compile(r"```.*?```|`[^`\n]+`", re.DOTALL)
 _MARKER = re.compile(r"[\[【]\^?([1-9]\d{0,2}(?: ?[,，、–-] ?\d{1,3}){0,20})[\]】]")
 _HTML = re.compile(r"</?[a-z]{1,10}[1-6]? ?/?>|&#?\w{2,8};")
 _MARKED = re.compile(r"(\d+)(?: ?[–-] ?(\d+))?")
+# "1. Pack", "2) Post", "3、邮寄" and "| 4 |", but no part of a longer number.
 _NUMBERING = re.compile(
     r"(\d(?<![\w.,:$/-]\d)\d?)(?:[.:](?=[ *]+\S|[\u4e00-\u9fff])|[)、](?= *\S)| (?=\|))", re.ASCII
 )
+_ENGLISH_LABELS = ("step", "option", "tip", "method", "passage", "source", "document", "evidence")
+_CHINESE_LABELS = ("步骤", "来源", "资料")
 _LABELLED = re.compile(
-    r"\b(?:step|option|tip|method|passage|source|document|evidence)s? #?\d\d?(?:(?:,| and|, and"
-    r"| &) \d\d?){0,9}\b(?![.,]\d)"
-    r"|第 ?\d\d? ?[步点]|(?:步骤|来源|资料) ?\d\d?(?!\d)"
-)
-_LABEL_WORDS = (
-    "step",
-    "option",
-    "tip",
-    "method",
-    "passage",
-    "source",
-    "document",
-    "evidence",
-    "第",
-    "步",
-    "来源",
-    "资料",
+    rf"\b(?:{'|'.join(_ENGLISH_LABELS)})s? #?\d\d?(?:(?:,| and|, and| &) \d\d?){{0,9}}\b(?![.,]\d)"
+    rf"|(?:{'|'.join(_CHINESE_LABELS)}) ?\d\d?(?!\d)|第 ?\d\d? ?[步点]"
 )
 _LINE_OPENING = " \t#>*-(|"
 
@@ -67,7 +55,7 @@ class Draft:
         return scan(self.text)
 
     @cached_property
-    def statements(self) -> list[Range]:
+    def statements(self) -> list[Statement]:
         return list(statements(self.text, self.code))
 
     def span(self, start: int, end: int) -> str:
@@ -99,8 +87,6 @@ def _blanked(text: str, ranges: list[Range]) -> str:
 
 def _numbering(text: Text) -> Iterator[Range]:
     """Numbers that count the answer's own lines and steps, or its sources."""
-    if not any(digit in text.raw for digit in "123456789"):
-        return
     candidates = list(_NUMBERING.finditer(text.raw))
     highest = 0
     for index, found in enumerate(candidates):
@@ -115,8 +101,9 @@ def _numbering(text: Text) -> Iterator[Range]:
         if is_numbering:
             highest = max(highest, number)
             yield found.span()
-    if any(word in text.lowered for word in _LABEL_WORDS):
-        yield from (found.span() for found in _LABELLED.finditer(text.lowered))
+    for label in (*_ENGLISH_LABELS, *_CHINESE_LABELS, "第"):
+        labelled = (_LABELLED.match(text.lowered, place) for place in places(text.lowered, label))
+        yield from (found.span() for found in labelled if found)
 
 
 def _as_prose(answer: str, schema: dict[str, Any] | None) -> str:

@@ -32,11 +32,11 @@ async def review(case: Case, settings: AuditSettings, asker: "Asker | None", spa
             return Verdict(issues=(issue,))
         if not case.grounded:
             return Verdict()
-        await _load("turnrail.audit.facts")
+        await _load("turnrail.audit.facts.check")
         from turnrail.audit import citations
         from turnrail.audit.draft import Draft
-        from turnrail.audit.facts import check_facts
-        from turnrail.audit.grounds import Grounds
+        from turnrail.audit.evidence.grounds import Grounds
+        from turnrail.audit.facts.check import check_facts
 
         draft, grounds = Draft(answer, case.output), Grounds(case)
         marked, issues = citations.marked_evidence(draft, case)
@@ -48,13 +48,13 @@ async def review(case: Case, settings: AuditSettings, asker: "Asker | None", spa
     quoted: list[Evidence] = []
     if mode == "lexical":
         with span(SpanName.CHECK_CLAIMS, mode=mode) as claims_span:
-            await _load("turnrail.audit.lexical")
-            from turnrail.audit.lexical import check_wording
+            await _load("turnrail.audit.claims.lexical")
+            from turnrail.audit.claims.lexical import check_wording
 
             failed = await _computed(case, lambda: check_wording(draft, grounds))
             claims_span.set(failed=len(failed))
     elif mode == "model" and not issues:  # A draft that is already rejected is not worth two model calls.
-        from turnrail.audit.judging import judge_claims
+        from turnrail.audit.claims.judging import judge_claims
 
         assert asker, "claims by model need an asker"
         with span(SpanName.CHECK_CLAIMS, Actor.LLM, mode=mode) as claims_span:

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable
 from functools import cached_property
 
-from turnrail.audit.moments import MONTH_NAMES, WEEKDAYS
-from turnrail.audit.text import Text, stem, words
+from turnrail.audit.language.text import Text, stem, words
+from turnrail.audit.values.moments import MONTH_NAMES, WEEKDAYS
 
 _ROOT = 5
 """Words that share this many first letters count as one, which joins what a stemmer does not."""
@@ -17,9 +17,16 @@ _RUN_OF_DAYS = re.compile(rf"\b{_DAY}[a-z]{{0,6}} ?(?:to|through|[-–]) ?{_DAY}
 _CAPITAL = re.compile(r"[A-Z](?=[a-z])")
 
 
+def _abbreviates(short: str, name: str) -> bool:
+    """CA for California: the same first letter, and the others further on."""
+    letters = iter(name.upper())
+    return short[0] == name[0] and all(letter in letters for letter in short)
+
+
 class Vocabulary:
     def __init__(self, texts: Iterable[Text]) -> None:
         self.texts = list(texts)
+        self.words = frozenset().union(*(text.words for text in self.texts))
 
     def has(self, term: str) -> bool:
         if term in self._terms or (len(term) >= _ROOT and term[:_ROOT] in self._roots):
@@ -31,22 +38,18 @@ class Vocabulary:
     def has_in_lower_case(self, word: str) -> bool:
         return word.lower() in self._lower_case
 
-    def has_name(self, word: str, initials: str) -> bool:
-        """Whether a capitalised word is there in some form. `initials` are those of its whole name."""
+    def has_name(self, word: str, name: str, *, coded: bool) -> bool:
+        """Whether one capitalised word of `name` is there in some form. Data is `coded`: SFO, FRA."""
         lowered = word.lower()
-        if self.has(stem(lowered)) or (
-            len(word) <= _NAME_ROOT + 1 and f" {lowered[:_NAME_ROOT]}" in self._listed
-        ):
+        if self.has(stem(lowered)):
+            return True
+        if len(word) <= _NAME_ROOT + 1 and lowered[:_NAME_ROOT] in self._openings:
             return True
         if word.isupper():
             return word in self._initials
-        if len(initials) > 1:
-            return any(initials in short for short in self._abbreviations)
-        # CA for California: the same first letter, and the other further on.
-        return any(
-            len(short) == 2 and short[0] == word[0] and short[1].lower() in lowered[1:]
-            for short in self._abbreviations
-        )
+        # Three letters lie in one word by chance, as SLA does in Slack.
+        shorts = (short for short in self._abbreviations if coded or len(short) == 2 or word != name)
+        return any(_abbreviates(short, name) for short in shorts)
 
     @cached_property
     def _terms(self) -> frozenset[str]:
@@ -65,8 +68,8 @@ class Vocabulary:
         return {term[:_ROOT] for term in self._terms}
 
     @cached_property
-    def _listed(self) -> str:
-        return " " + " ".join(self._roots)
+    def _openings(self) -> set[str]:
+        return {term[:size] for term in self._terms for size in (_NAME_ROOT - 1, _NAME_ROOT)}
 
     @cached_property
     def _abbreviations(self) -> set[str]:

@@ -10,16 +10,16 @@ from collections.abc import Sequence
 from itertools import islice
 from typing import Literal
 
-from turnrail.audit.contradiction import Polarity, claimed_but_not_run
+from turnrail.audit.claims.contradiction import Polarity, claimed_but_not_run
+from turnrail.audit.claims.scoring import Score, Scorer
+from turnrail.audit.claims.vocabulary import Vocabulary
 from turnrail.audit.draft import Draft
-from turnrail.audit.grounds import Grounds, describe_call, evidence_of
-from turnrail.audit.reading import data_of, text_of
-from turnrail.audit.scoring import Score, Scorer
-from turnrail.audit.sources import Sources
-from turnrail.audit.statements import is_question
-from turnrail.audit.text import Range, Text, content_terms, is_negated
-from turnrail.audit.value import Value
-from turnrail.audit.vocabulary import Vocabulary
+from turnrail.audit.evidence.grounds import Grounds, describe_call, evidence_of
+from turnrail.audit.evidence.reading import data_of, text_of
+from turnrail.audit.evidence.sources import Sources
+from turnrail.audit.language.statements import Statement, is_question
+from turnrail.audit.language.text import Text, content_terms
+from turnrail.audit.values.value import Value
 from turnrail.core.calls import CallStatus, Envelope
 from turnrail.core.evidence import Evidence, EvidenceKind
 from turnrail.core.verdict import Issue, IssueCode, Severity
@@ -28,12 +28,16 @@ TOLERANCE = 1.8
 """The doubt allowed on short evidence. `benchmarks/audit_folds.py` fits it."""
 FREE_RUN = {"prose": 1.5, "data": 7.5}
 """How heavy a run of unknown words may be before it raises doubt."""
+FREE_IF_ADDRESSED = 1.0
+"""Applying a rule to the reader's own case takes words that the rule does not have."""
 BORROWED_FIGURE = 0.7
+"""The doubt added by a figure that the evidence has only for something else."""
 _SHORT_EVIDENCE, _LONG_EVIDENCE = 100, 400
-"""In distinct terms. The more an answer has to condense, the more words of its own it needs."""
+"""In distinct terms."""
 MAX_ISSUES = 10
 _SHOWN_CHARS = 300
 
+_YOU = re.compile(r"\byou\b|[您你](?!的)")
 _BARE_YES = re.compile(
     r"\W*(?:yes|是的?|对的?|可以的?)(?:\W+(?:we|it|they|you) (?:do|does|is|are|can|will))?\W*"
 )
@@ -48,27 +52,25 @@ def check_wording(draft: Draft, grounds: Grounds) -> list[Issue]:
     for sentence, call in claimed_but_not_run(draft, case.envelopes):
         message = f"The call to {call.tool} ended as {call.status}."
         issues.append(_failed(draft.span(*sentence), message, describe_call(call)))
-    stated = draft.statements
-    if not stated:
+    if not draft.statements:
         return issues
     polarity = Polarity([text_of(item) for item in case.evidence if data_of(item) is None])
-    for statement in stated:
-        if opposite := polarity.reversal(draft.text.lowered[slice(*statement)]):
-            issues.append(_failed(draft.span(*statement), "The evidence says the opposite.", opposite))
-    for statement in _unsupported(draft, stated, grounds)[:MAX_ISSUES]:
-        span = draft.span(*statement)
-        issues.append(
-            _failed(span, "The evidence does not say this.").but(evidence=_nearest(span, case.evidence))
-        )
+    for statement in draft.statements:
+        if opposite := polarity.reversal(statement):
+            issues.append(_failed(draft.span(*statement.range), "The evidence says the opposite.", opposite))
+    for statement in _unsupported(draft, grounds)[:MAX_ISSUES]:
+        issue = _failed(draft.span(*statement.range), "The evidence does not say this.")
+        issues.append(issue.but(evidence=_nearest(statement.terms, case.evidence)))
     return issues[:MAX_ISSUES]
 
 
-def _unsupported(draft: Draft, stated: list[Range], grounds: Grounds) -> list[Range]:
-    case = grounds.case
+def _unsupported(draft: Draft, grounds: Grounds) -> list[Statement]:
+    """Tries this turn's sources, and reads the instructions and earlier turns only if those fall short."""
+    case, stated = grounds.case, draft.statements
     evidence, footing = case.evidence, _footing(case.evidence, case.envelopes)
     if footing == "nothing" and any(item.kind is EvidenceKind.TOOL for item in evidence):
         # An empty result does support saying that there is none.
-        stated = [each for each in stated if not is_negated(draft.text.lowered[slice(*each)])]
+        stated = [statement for statement in stated if not statement.is_negated]
     texts = [*grounds.texts, _users_words(case.question, footing)]
     if not _doubted(draft, stated, Scorer(Vocabulary(texts), evidence), footing, grounds):
         return []
@@ -79,9 +81,37 @@ def _unsupported(draft: Draft, stated: list[Range], grounds: Grounds) -> list[Ra
     return _doubted(draft, stated, scorer, footing, grounds)
 
 
-def _nearest(statement: str, evidence: Sequence[Evidence]) -> str:
+def _doubted(
+    draft: Draft, stated: list[Statement], scorer: Scorer, footing: Footing, grounds: Grounds
+) -> list[Statement]:
+    scores = {statement: scorer.score(statement) for statement in stated}
+    if footing == "nothing":
+        asked = Statement.whole(grounds.case.question)
+        if _BARE_YES.fullmatch(draft.text.lowered) and scorer.score(asked).unknown >= 1:
+            return stated  # A bare yes asserts what was asked.
+        return [statement for statement, score in scores.items() if _is_invented(score)]
+    doubts = {statement: _doubt(statement, score, footing) for statement, score in scores.items()}
+    if doubt := sum(doubts.values()):
+        if footing == "prose":
+            doubt += BORROWED_FIGURE * sum(_is_borrowed(value, grounds.found) for value in draft.values)
+        if doubt > _tolerance(scorer.evidence):
+            worst = max(doubts.values())
+            return [statement for statement, own in doubts.items() if own >= worst / 3]
+    # A short answer has no room for a long run, so it is also judged as a whole.
+    unknown = sum(score.unknown for score in scores.values())
+    known = sum(score.known for score in scores.values()) + sum(not value.loose for value in draft.values)
+    if footing == "prose" and unknown >= max(1, 2 * known):
+        return [statement for statement, score in scores.items() if score.unknown]
+    return []
+
+
+def _is_invented(score: Score) -> bool:
+    """With no evidence there is no paraphrase to allow for."""
+    return bool(score.foreign) or score.unknown >= max(1, score.known / 2)
+
+
+def _nearest(terms: set[str], evidence: Sequence[Evidence]) -> str:
     """The evidence's sentence that shares most with a statement, to show beside it."""
-    terms = content_terms(statement.lower())
     texts = [text_of(item) for item in evidence if data_of(item) is None]
     text = max(texts, key=lambda text: len(terms & text.terms), default=None)
     if text is None or terms.isdisjoint(text.terms):
@@ -118,40 +148,19 @@ def _users_words(question: str, footing: Footing) -> Text:
     return Text(" ".join(text.raw[a:b] for a, b in text.sentences if not is_question(text.lowered[a:b])))
 
 
-def _doubted(
-    draft: Draft, stated: list[Range], scorer: Scorer, footing: Footing, grounds: Grounds
-) -> list[Range]:
-    scores = {statement: scorer.score(draft.text.raw[slice(*statement)]) for statement in stated}
-    if footing == "nothing":
-        doubted = [
-            each
-            for each, score in scores.items()
-            if score.foreign or score.unknown >= max(1, score.known / 2)
-        ]
-        # A bare yes asserts what was asked.
-        is_bare_yes = (
-            _BARE_YES.fullmatch(draft.text.lowered) and scorer.score(grounds.case.question).unknown >= 1
-        )
-        return stated if is_bare_yes else doubted
-    doubts = {each: _doubt(score, footing) for each, score in scores.items()}
-    unknown = sum(score.unknown for score in scores.values())
-    known = sum(score.known for score in scores.values())
-    doubt = sum(doubts.values())
-    if doubt and footing == "prose":
-        doubt += BORROWED_FIGURE * sum(_is_borrowed(value, grounds.found) for value in draft.values)
-    size = min(max(scorer.evidence_terms, _SHORT_EVIDENCE), _LONG_EVIDENCE)
-    if doubt > TOLERANCE * math.sqrt(size / _SHORT_EVIDENCE):
-        worst = max(doubts.values())
-        return [each for each, doubt in doubts.items() if doubt >= worst / 3]
-    # A short answer has no room for a long run, so it is also judged as a whole.
-    if footing == "prose" and unknown >= max(1, 2 * (known + sum(not value.loose for value in draft.values))):
-        return [each for each, score in scores.items() if score.unknown]
-    return []
+def _tolerance(evidence: Sequence[Evidence]) -> float:
+    """The more an answer has to condense, the more words of its own it needs."""
+    terms = len(frozenset().union(*(text_of(item).terms for item in evidence)))
+    return TOLERANCE * math.sqrt(min(max(terms, _SHORT_EVIDENCE), _LONG_EVIDENCE) / _SHORT_EVIDENCE)
 
 
-def _doubt(score: Score, footing: Footing) -> float:
-    is_stray = footing == "prose" and score.unknown >= max(2, 2 * score.known)
-    return max(0.0, score.run - FREE_RUN[footing]) + score.foreign + is_stray
+def _doubt(statement: Statement, score: Score, footing: Footing) -> float:
+    if not score.unknown:
+        return 0.0
+    is_addressed = _YOU.search(statement.lowered) is not None
+    free = FREE_RUN[footing] + FREE_IF_ADDRESSED * is_addressed
+    is_stray = footing == "prose" and not is_addressed and score.unknown >= max(2, 2 * score.known)
+    return max(0.0, score.run - free) + score.foreign + is_stray
 
 
 def _is_borrowed(value: Value, found: Sources) -> bool:

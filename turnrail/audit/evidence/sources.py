@@ -9,11 +9,11 @@ from datetime import UTC, datetime
 from functools import cached_property
 from typing import NamedTuple
 
-from turnrail.audit.moments import MONTH_NAMES, clock
-from turnrail.audit.scanning import scan
-from turnrail.audit.text import Text
-from turnrail.audit.units import CENT, LABEL, MONEY, PERCENT, UNITS, Unit
-from turnrail.audit.value import Day, Value, number
+from turnrail.audit.language.text import Text
+from turnrail.audit.values.moments import clock
+from turnrail.audit.values.scanning import scan
+from turnrail.audit.values.units import CENT, LABEL, MONEY, PERCENT, Unit
+from turnrail.audit.values.value import Day, Value, number
 from turnrail.core.evidence import FactKind
 
 Place = dict[str, object]
@@ -44,6 +44,10 @@ class Entry:
     """The text that it was read from, if it is not a JSON number."""
     parts: Sequence[Place] = ()
     """The records that a sum runs across."""
+
+    @property
+    def path(self) -> str:
+        return self.field.path if self.field else ""
 
     def shown(self) -> str:
         if self.text is not None and len(self.text.raw) > 120:
@@ -117,17 +121,6 @@ class Sources:
             years = {known[0] for known in entry.value.days if known[1] == month and date in (0, known[2])}
             if not year or year in years or (0 in years and self.holds(number(year))):
                 yield entry
-        # Prose takes dates apart: "in March of 2024, on the 5th".
-        if (
-            month
-            and (month, 0) not in self._keyed
-            and all(self.holds(number(part)) for part in (year, date) if part)
-        ):
-            for text in self._with_word(MONTH_NAMES[month - 1]):
-                yield Entry(Value(FactKind.DATE), {}, text=text)
-
-    def _with_word(self, word: str) -> Iterator[Text]:
-        return (text for text in self.texts if word in text.words and word.title() in text.raw)
 
     def _spelled_apart(self, value: Value) -> list[Entry]:
         """A17 where the evidence has "A 17", or a part of a longer address or number."""
@@ -218,10 +211,3 @@ def instant(seconds: float) -> tuple[Value, Value]:
     moment = datetime.fromtimestamp(seconds, UTC)
     date = Value(FactKind.DATE, days=((moment.year, moment.month, moment.day),))
     return date, clock(moment.hour, moment.minute, moment.hour >= 12)
-
-
-def unit_named(words: tuple[str, ...]) -> Unit | None:
-    """The unit in a field's name, as in `refunded_cents` or `days_left`, but not `price_per_day`."""
-    if len(words) < 2 or "per" in words:
-        return None
-    return UNITS.get(words[-1]) or (UNITS.get(words[0]) if words[0].endswith("s") else None)

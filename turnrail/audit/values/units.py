@@ -3,6 +3,8 @@
 import re
 from typing import NamedTuple
 
+from turnrail.audit.language.text import content_terms, key_words
+
 
 class Unit(NamedTuple):
     dimension: str
@@ -13,6 +15,11 @@ class Unit(NamedTuple):
         """Whether the two measure the same thing."""
         same_currency = self.currency == other.currency or not self.currency or not other.currency
         return self.dimension == other.dimension and same_currency
+
+
+def comparable(first: Unit | None, second: Unit | None) -> bool:
+    """A bare number may measure anything."""
+    return first is None or second is None or first.fits(second)
 
 
 MONEY = Unit("money")
@@ -34,7 +41,7 @@ _SPELLINGS = {
     Unit("duration", 1): "second sec 秒",
     Unit("duration", 60): "minute min 分钟",
     Unit("duration", 3_600): "hour hr 小时 个小时",
-    DAY: "day 天 日 工作日 个工作日 个自然日",
+    DAY: "day night 天 晚 日 工作日 个工作日 个自然日",
     Unit("duration", 7 * 86_400): "week 周 星期 个星期",
     Unit("months", 1): "month 个月",
     Unit("months", 12): "year yr 年",
@@ -64,6 +71,21 @@ _AFTER = re.compile(
     rf"\+?[ *-]{{0,3}}(?:(%|(?:°|degrees? )(?:[CF]\b|Celsius|Fahrenheit)|¢|[$€£¥](?![ ]?\d)|{CHINESE_UNIT})"
     r"|(?:(?:business|working|calendar|more|additional|extra|full|US) )?(per cent|[A-Za-z]+))"
 )
+
+
+def unit_named(key: str) -> Unit | None:
+    """The unit in a field's name, as in `refunded_cents` or `days_left`, but not `price_per_day`."""
+    words = key_words(key)
+    if words == ("cents",):
+        return CENT
+    if len(words) < 2 or "per" in words:
+        return None
+    return UNITS.get(words[-1]) or (UNITS.get(words[0]) if words[0].endswith("s") else None)
+
+
+def name_terms(key: str) -> set[str]:
+    """What a field's name says besides its unit."""
+    return content_terms(" ".join(word for word in key_words(key) if word not in UNITS))
 
 
 def unit_after(text: str, position: int) -> tuple[Unit | None, str, int]:

@@ -7,8 +7,8 @@ from functools import cached_property
 from itertools import islice
 
 from turnrail.audit.draft import Draft
-from turnrail.audit.stopwords import STOPWORDS
-from turnrail.audit.text import Range, Text, content_terms, is_negated, key_words, places, words
+from turnrail.audit.language.statements import Statement
+from turnrail.audit.language.text import Range, Text, content_terms, is_negated, key_words, places
 from turnrail.core.calls import CallStatus, Envelope
 
 _FEWEST_TERMS = 2
@@ -36,48 +36,43 @@ class Polarity:
     def __init__(self, texts: Sequence[Text]) -> None:
         self._texts = texts
 
-    def reversal(self, statement: str) -> str | None:
-        negated = _says_not(statement)
-        if not negated and (not self._may_be_denied(statement) or is_negated(statement)):
-            return None
-        terms = content_terms(statement)
-        if len(terms) < _FEWEST_TERMS:
+    def reversal(self, statement: Statement) -> str | None:
+        terms = statement.terms
+        negated = _says_not(statement.lowered)
+        # Most plain statements have some word that stands nowhere near a "not", and need no search.
+        may_be_denied = not statement.is_negated and terms <= self._terms_near_not
+        if (
+            not (negated or may_be_denied)
+            or len(terms) < _FEWEST_TERMS
+            or _QUALIFIED.search(statement.lowered)
+        ):
             return None
         opposite = None
-        for text, sentence in self._sentences_with(terms) if not _QUALIFIED.search(statement) else ():
+        for text, sentence in self._sentences_with(terms):
             whole = text.lowered[slice(*sentence)]
             clauses = (text.lowered[start:end] for start, end in text.clauses(sentence))
-            clause = next((clause for clause in clauses if terms <= content_terms(clause)), "")
+            clause = next((clause for clause in clauses if terms <= _unsigned(clause)), "")
             agrees = (is_negated(whole) or _says_not(whole)) if negated else not _says_not(clause)
             if agrees:
                 return None
             # With more than a word or so to spare, the evidence may be speaking of a special case.
-            spare = len(content_terms(clause)) - len(terms)
+            spare = len(_unsigned(clause)) - len(terms)
             if clause and spare <= (1 if clause.isascii() else 2) and not _QUALIFIED.search(whole):
                 opposite = text.raw[slice(*sentence)].strip()
         return opposite
 
-    def _may_be_denied(self, statement: str) -> bool:
-        """A quick test: most statements have some word that stands nowhere near a "not"."""
-        return bool(self._near_not) and all(
-            word[:3] in self._openings_near_not for word in words(statement) if word not in STOPWORDS
-        )
-
     @cached_property
-    def _openings_near_not(self) -> set[str]:
-        return {word[:size] for word in set(words(self._near_not)) for size in (2, 3)}
-
-    @cached_property
-    def _near_not(self) -> str:
-        return " ".join(
+    def _terms_near_not(self) -> set[str]:
+        near = (
             text.lowered[max(0, place - _NEAR) : place + _NEAR]
             for text in self._texts
             for spelling in _NOT_SPELLINGS
             for place in islice(places(text.lowered, spelling), _MOST_PLACES)
         )
+        return _unsigned(" ".join(near))
 
     def _sentences_with(self, terms: set[str]) -> Iterator[tuple[Text, Range]]:
-        if any(terms <= text.terms for text in self._texts):
+        if terms <= self._terms_near_not or any(terms <= text.terms for text in self._texts):
             rarest = min((self._index[term] for term in sorted(terms)), key=len)
             yield from ((text, sentence) for text, sentence, own in rarest[:_MOST_PLACES] if terms <= own)
 
@@ -86,10 +81,15 @@ class Polarity:
         index = defaultdict(list)
         for text in self._texts:
             for sentence in text.sentences:
-                own = content_terms(text.lowered[slice(*sentence)])
+                own = _unsigned(text.lowered[slice(*sentence)])
                 for term in own:
                     index[term].append((text, sentence, own))
         return index
+
+
+def _unsigned(lowered: str) -> set[str]:
+    """The terms that a text would have without its "not", which in Chinese parts a pair of characters."""
+    return content_terms(lowered.replace("不", ""))
 
 
 def _says_not(lowered: str) -> bool:

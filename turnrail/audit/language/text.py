@@ -3,10 +3,11 @@
 import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property, lru_cache
+from itertools import chain, filterfalse, starmap
 
 import Stemmer
 
-from turnrail.audit.stopwords import CHINESE_NEGATION, CHINESE_STOPWORDS, NEGATIONS, STOPWORDS
+from turnrail.audit.language.stopwords import CHINESE_NEGATION, CHINESE_STOPWORDS, NEGATIONS, STOPWORDS
 
 # One character for one, so that a position here is a position in the original.
 _PLAIN = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F) if chr(code) not in "，；！？"}
@@ -17,7 +18,11 @@ _CHINESE = re.compile("[\u4e00-\u9fff]+")
 _CHINESE_STOPWORD = re.compile(CHINESE_STOPWORDS)
 _CHINESE_NEGATION = re.compile(CHINESE_NEGATION)
 _SENTENCE_END = re.compile(r"[.!?\n。！？](?:(?<![.!?])|[\"”')*]*(?:\s*\[\d{1,3}\])*(?=\s|$))")
-_ABBREVIATED = re.compile(r"(?:\b[A-Za-z]|\b(?:Mr|Mrs|Ms|Dr|St|No|vs|Inc|Jan|Feb|Aug|Sept?|Oct|Nov|Dec))$")
+_SHORT_FORMS = "Mr Mrs Ms Dr St No vs Inc Jan Feb Aug Sep Sept Oct Nov Dec"
+# Matches at the dot that follows an initial, the last letter of "e.g." or a short form.
+_ABBREVIATED = re.compile(
+    r"(?<=\b[A-Za-z])(?<! [a-z])|" + "|".join(rf"(?<=\b{form})" for form in _SHORT_FORMS.split())
+)
 _CLAUSE_END = re.compile(r", |[;，；、]| (?:and|but|while|whereas|versus|vs\.?) |[和而但]")
 _KEY_WORD = re.compile("[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[\u4e00-\u9fff]+")
 # The stemmer holds the GIL while it works and, without its cache, keeps nothing between calls.
@@ -30,7 +35,7 @@ class Text:
     """A text, and what has been worked out about it so far."""
 
     def __init__(self, raw: str) -> None:
-        self.raw = raw.translate(_PLAIN) if not raw.isascii() and _FANCY.search(raw) else raw
+        self.raw = raw if raw.isascii() else _FANCY.sub(lambda found: found[0].translate(_PLAIN), raw)
         self.lowered = self.raw.lower()
         self.has_chinese = has_chinese(raw)
 
@@ -39,12 +44,12 @@ class Text:
         return frozenset(words(self.lowered))
 
     @cached_property
-    def terms(self) -> frozenset[str]:
+    def terms(self) -> set[str]:
         """Stems, Chinese characters and their pairs."""
         terms = set(map(stem, self.words))
         for run in _CHINESE.findall(self.raw) if self.has_chinese else ():
             terms.update(run, map(str.__add__, run, run[1:]))
-        return frozenset(terms)
+        return terms
 
     @cached_property
     def chinese_share(self) -> float:
@@ -56,21 +61,17 @@ class Text:
     def sentences(self) -> list[Range]:
         ranges, start = [], 0
         for mark in _SENTENCE_END.finditer(self.raw):
-            if mark[0] == "." and self._abbreviated(mark.start()):
+            if mark[0] == "." and _ABBREVIATED.match(self.raw, mark.start()):
                 continue
             ranges.append((start, mark.end()))
             start = mark.end()
         ranges.append((start, len(self.raw)))
         return [(start, end) for start, end in ranges if self.raw[start:end].strip()]
 
-    def _abbreviated(self, dot: int) -> bool:
-        tail = self.raw[max(0, dot - 5) : dot]
-        return _ABBREVIATED.search(tail) is not None and (not tail[-1].islower() or tail[-2:-1] != " ")
-
     def clauses(self, sentence: Range, keep: Sequence[Range] = ()) -> Iterator[Range]:
         """No clause ends inside one of `keep`, such as "49 dollars and 52 cents"."""
         start, end = sentence
-        inside = {position for low, high in keep for position in range(low, high)}
+        inside = set(chain.from_iterable(starmap(range, keep)))
         for mark in _CLAUSE_END.finditer(self.raw, start, end):
             if mark.start() not in inside:
                 yield start, mark.start()
@@ -104,17 +105,18 @@ def chinese_phrases(text: str) -> list[str]:
     return _CHINESE.findall(_CHINESE_STOPWORD.sub(" ", text)) if has_chinese(text) else []
 
 
-def content_terms(lowered: str) -> set[str]:
-    terms = set(map(stem, set(words(lowered)) - STOPWORDS))
+def content_terms(lowered: str, split: list[str] | None = None) -> set[str]:
+    """The stems and pairs of Chinese characters that carry meaning. `split` is its `words`, if known."""
+    terms = set(map(stem, filterfalse(STOPWORDS.__contains__, split or words(lowered))))
     for phrase in chinese_phrases(lowered):
         terms.update(map(str.__add__, phrase, phrase[1:]))
     return terms
 
 
-def is_negated(lowered: str) -> bool:
+def is_negated(lowered: str, split: list[str] | None = None) -> bool:
     return (
         "n't" in lowered
-        or not NEGATIONS.isdisjoint(words(lowered))
+        or not NEGATIONS.isdisjoint(split or words(lowered))
         or (not lowered.isascii() and bool(_CHINESE_NEGATION.search(lowered)))
     )
 

@@ -9,10 +9,9 @@ from typing import TYPE_CHECKING, Literal, NamedTuple, Self
 from pydantic import BaseModel, ConfigDict, model_validator
 
 from turnrail.audit.case import Case
-from turnrail.audit.declared import describe_fact
-from turnrail.audit.grounds import describe_call, envelopes_of, evidence_of
-from turnrail.audit.reading import text_of
-from turnrail.audit.text import Text, content_terms
+from turnrail.audit.evidence.grounds import describe_call, describe_fact, envelopes_of, evidence_of
+from turnrail.audit.evidence.reading import text_of
+from turnrail.audit.language.text import Text, content_terms
 from turnrail.core.errors import CONTEXT_OVERFLOW, Fault
 from turnrail.core.evidence import Evidence
 from turnrail.core.verdict import Issue, IssueCode, Severity

@@ -1,4 +1,4 @@
-"""Statements about a JSON field by its name: a switch that is off, or a neighbour's number."""
+"""A JSON field that is false or null, against an answer that asserts it by its English name."""
 
 import re
 from collections import Counter, defaultdict
@@ -7,23 +7,17 @@ from itertools import islice
 from typing import NamedTuple
 
 from turnrail.audit.draft import Draft
-from turnrail.audit.records import Clause
-from turnrail.audit.sources import Entry, Field, Sources
-from turnrail.audit.text import content_terms, is_negated, key_words, stem, words
-from turnrail.audit.units import UNITS
-from turnrail.audit.value import Value
+from turnrail.audit.evidence.sources import Field, Sources
+from turnrail.audit.facts.records import Clause
+from turnrail.audit.language.text import content_terms, is_negated, key_words, stem, words
 
 _OFF = (False, "no", "false", "No", "False")
 _SHORT_ANSWER = 80
+"""In words."""
 _AUXILIARIES = ("is", "has", "was", "can")
 _UNASSERTED = re.compile(
-    r"\b(?:if|whether|once|when|until|will|would|non|yet|soon|expected|before|be|being|out of|back)\b|\?"
-)
-_LABEL = re.compile(
-    r"(?:^|[,.;(|，。；`*-] ?|\b(?:the|your|its|a|an|and|with) )([a-z]+(?: [a-z]+)?"
-    r"|[\u4e00-\u9fff]{2,8}?)[`*]*"
-    r"(?: (?:is|was|are|were|of|comes to)|:|：| =|为|是|(?= ))[ *]*$",
-    re.MULTILINE,
+    r"\b(?:if|whether|once|when|until|will|would|non|yet|soon|expected|before|be|being|out of|back)\b"
+    r"|\b(?:off|disabled)\b|\?"
 )
 
 
@@ -52,7 +46,7 @@ def switches_off(sources: Sources, draft: Draft) -> list[Switch]:
         if len(name) > 1 and (openings[name[:1]] > 1 or name[0] in _AUXILIARIES):
             name = name[1:]
         phrase = " ".join(name)
-        if content_terms(phrase.replace(" ", "")) and _names(said, phrase):
+        if phrase.isascii() and content_terms(phrase.replace(" ", "")) and _names(said, phrase):
             # What the evidence's own prose or a longer name speaks of, an answer may speak of too.
             others = [text.lowered for text in sources.texts]
             others += (" ".join(key_words(other)) for other in by_key.keys() - off)
@@ -76,7 +70,9 @@ def _is_off(field: Field) -> bool:
 
 
 def _joined(lowered: str) -> str:
-    return f" {' '.join(map(stem, words(lowered.replace('-', ''))))} "
+    """Stems between spaces, so that `breakfast_included` is found in "breakfast is included"."""
+    stems = (stem(word) for word in words(lowered.replace("-", "")) if word not in ("is", "are"))
+    return f" {' '.join(stems)} "
 
 
 def _names(said: str, phrase: str) -> bool:
@@ -84,6 +80,8 @@ def _names(said: str, phrase: str) -> bool:
 
 
 def asserted_switches(draft: Draft, clause: Clause, switches: Sequence[Switch]) -> Iterator[Field]:
+    if not switches:
+        return
     sentence = draft.text.lowered[slice(*clause.sentence)]
     if is_negated(sentence) or _UNASSERTED.search(sentence):
         return
@@ -93,31 +91,3 @@ def asserted_switches(draft: Draft, clause: Clause, switches: Sequence[Switch]) 
             meant = clause.subject.own(switch.fields)
             if meant and all(map(_is_off, meant)):
                 yield meant[0]
-
-
-def mislabelled(draft: Draft, value: Value, entry: Entry) -> str | None:
-    """The neighbouring field that the answer is at odds with, as when it calls the shipping "the tax"."""
-    own = entry.field
-    if own is None or own.key not in own.owner or (entry.text and len(entry.text.raw) > 40):
-        return None
-    currency = UNITS.get(str(own.owner.get("currency")).lower())
-    if currency and value.unit and value.unit.currency and not value.unit.fits(currency):
-        return f"currency: {own.owner['currency']}"
-    found = _LABEL.search(draft.text.lowered, max(0, value.start - 48), value.start)
-    label = content_terms(found[1]) if found else None
-    if not label or label & _terms(own.key):
-        return None
-    for key, content in own.owner.items():
-        if _alike(content, own.content) and label <= _terms(str(key)):
-            return f"{key}: {content}"
-    return None
-
-
-def _terms(key: str) -> set[str]:
-    return content_terms(" ".join(word for word in key_words(key) if word not in UNITS))
-
-
-def _alike(first: object, second: object) -> bool:
-    if isinstance(first, str) and isinstance(second, str):
-        return re.sub(r"\d", "0", first) == re.sub(r"\d", "0", second)
-    return all(isinstance(each, int | float) and not isinstance(each, bool) for each in (first, second))

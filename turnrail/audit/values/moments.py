@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from turnrail.audit.numerals import CHINESE_NUMERAL, chinese_integer
-from turnrail.audit.value import Day, Value, number
+from turnrail.audit.values.numerals import CHINESE_NUMERAL, chinese_integer
+from turnrail.audit.values.value import Day, Value, number
 from turnrail.core.evidence import FactKind
 
 # Spelled out because `calendar` follows the process's locale, and a replay must not.
@@ -17,7 +17,7 @@ _YEAR = r"(?:(?:,? |, of |-| of )([12]\d{3})(?![\d:]|[,.]\d))?"
 _YEAR_FIRST = re.compile(r"([12]\d{3})([-/.])(\d{1,2})\2(\d{1,2})(?![\d-])T?")
 _YEAR_LAST = re.compile(r"(\d{1,2})([-/.])(\d{1,2})\2([12]\d{3}|(?<=/)\d\d)(?![\d/])")
 _DAY_FIRST = re.compile(rf"{_NTH}(?: of | |-)([A-Za-z]{{3,9}})\b(?:\.(?=,? \d{{4}}))?{_YEAR}")
-_MONTH_BEFORE = re.compile(r"(?<![A-Za-z])([A-Za-z]{3,9})(?:\.|,| of| the)? $")
+_MONTH_BEFORE = re.compile(r"([ADFJMNOSadfjmnos](?<![A-Za-z].)[A-Za-z]{2,8})(?:\.|,| of| the)? $")
 _AFTER_MONTH = re.compile(
     rf"([12]\d{{3}})(?![\d%]|[,.]\d)|{_NTH}(?![\w%]|[:.]\d|,\d{{3}}\b){_YEAR}", re.ASCII
 )
@@ -107,7 +107,7 @@ def chinese_moments(text: str) -> Iterator[Value]:
         year, month, day = (chinese_integer(part) for part in found.groups("0"))
         if date := _date(*found.span(), (year, month, day)):
             yield date
-    for found in _CHINESE_TIME.finditer(text) if "点" in text or "时" in text or ":" in text else ():
+    for found in _CHINESE_TIME.finditer(text) if any(sign in text for sign in "点时晨早午晚") else ():
         if time := _chinese_time(text, found):
             yield time
 

@@ -8,10 +8,10 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from turnrail.audit.draft import Draft
-from turnrail.audit.scanning import scan
-from turnrail.audit.sources import Entry, Field, Name, Place
-from turnrail.audit.text import Range, Text, is_negated, places
-from turnrail.audit.value import Value, identifier
+from turnrail.audit.evidence.sources import Entry, Field, Name, Place
+from turnrail.audit.language.text import Range, Text, is_negated, places
+from turnrail.audit.values.scanning import scan
+from turnrail.audit.values.value import Value, identifier
 from turnrail.core.evidence import FactKind
 
 _JOINED = re.compile(
@@ -34,7 +34,9 @@ class Mention:
     end: int
     label: str
     paths: frozenset[str]
+    """The fields that hold the label."""
     places: list[Place]
+    """Every record of that name."""
     stated: set[str] = field(default_factory=set)
     """The fields that have been given a value for it."""
 
@@ -60,15 +62,19 @@ class Subject:
 
     def objector(self, entry: Entry, at: int) -> Mention | None:
         """The record that the value is said of, if `entry` belongs to another."""
-        path = entry.field.path if entry.field else ""
+        if not self.named and not self.carried:
+            return None
+        path = entry.path
         mentions = self.named + [mention for mention in self.carried if path not in mention.stated]
         if turn := next((mention for mention in self.listed if path not in mention.stated), None):
             mentions = [turn, *(mention for mention in mentions if mention not in self.listed)]
         groups = defaultdict(list)
         for mention in mentions:
+            # A record's own name, or the name of another like it, is no value of that record.
             is_peer = path in mention.paths or (entry.value.key and not path)
             if not is_peer and not mention.start <= at < mention.end:
                 groups[mention.paths].append(mention)
+        # Of the records that are named in the same way, one must hold the entry, or each part of a sum.
         for group in groups.values():
             if not all(
                 any(mention.allows(place) for mention in group) for place in entry.parts or [entry.place]
@@ -82,7 +88,10 @@ class Subject:
         return [each for each in fields if not self.objector(Entry(text, each.place, each), -1)]
 
     def settle(self, entry: Entry) -> None:
-        path = entry.field.path if entry.field else ""
+        """Notes that the clause has given its record a value for this field."""
+        if not self.named and not self.carried:
+            return
+        path = entry.path
         waiting = [mention for mention in self.listed if path not in mention.stated]
         mentions = waiting[:1] or self.named + self.carried
         # An item's price is no value of its order, which stays the subject of what follows.

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
-from turnrail.audit.text import places
-from turnrail.audit.units import CHINESE_UNIT, PERCENT, unit_after
-from turnrail.audit.value import Value, kind_of, number
+from turnrail.audit.language.text import places
+from turnrail.audit.values.units import CHINESE_UNIT, PERCENT, unit_after
+from turnrail.audit.values.value import Value, kind_of, number
 
 _SMALL = (
     "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen "
@@ -21,11 +21,12 @@ _ENGLISH = re.compile(
 )
 _DIGITS = str.maketrans("零〇一二两三四五六七八九壹贰叁肆伍陆柒捌玖", "001223456789123456789")
 CHINESE_NUMERAL = "[零〇一二两三四五六七八九十]"
+_OPENING = "零〇一二两三四五六七八九十壹贰叁肆伍陆柒捌玖"
+_ANY = f"{_OPENING}百千万亿拾佰仟"
+# The whole part stops before 千米 and 千克, which are units, and at a 点 that no decimals follow.
 _CHINESE = re.compile(
-    "(百分之)?([零〇一二两三四五六七八九十壹贰叁肆伍陆柒捌玖][零〇一二两三四五六七八九十百千万亿壹"
-    "贰叁肆伍陆柒捌玖拾佰仟]{0,24}?)"
-    "(?:点([零〇一二三四五六七八九]{1,6})([万亿])?)?"
-    f"(?=千米|千克|[^零〇一二两三四五六七八九十百千万亿壹贰叁肆伍陆柒捌玖拾佰仟点]|点(?!{CHINESE_NUMERAL})|$)"
+    f"(百分之)?([{_OPENING}][{_ANY}]{{0,24}}?)(?:点([零〇一二三四五六七八九]{{1,6}})([万亿])?)?"
+    f"(?=千米|千克|[^{_ANY}点]|点(?!{CHINESE_NUMERAL})|$)"
 )
 _MEASURED = re.compile(f"[多余]?(?:{CHINESE_UNIT})")
 _COMPOUND = re.compile(".[十百千万亿拾佰仟]|十[一二三四五六七八九]")
@@ -51,6 +52,13 @@ def chinese_integer(text: str) -> int:
     return int(cn2num(text.lstrip("零〇")))
 
 
+@lru_cache(maxsize=1024)
+def _english_integer(text: str) -> int:
+    from text_to_num import text2num
+
+    return int(text2num(text, "en"))
+
+
 def english_numbers(text: str, lowered: str, words: frozenset[str]) -> Iterator[Value]:
     """`words` are the number words that the text holds, which spares a search for all the others."""
     end = 0
@@ -63,12 +71,10 @@ def english_numbers(text: str, lowered: str, words: frozenset[str]) -> Iterator[
 
 
 def _english(text: str, found: re.Match[str]) -> Value | None:
-    from text_to_num import text2num
-
     whole = found[0].partition(" point ")[0]
     try:
-        decimals = "".join(str(text2num(word, "en")) for word in (found[1] or "").split())
-        amount = float(f"{text2num(whole.replace(',', ''), 'en')}.{decimals}")
+        decimals = "".join(str(_english_integer(word)) for word in (found[1] or "").split())
+        amount = float(f"{_english_integer(whole.replace(',', ''))}.{decimals}")
     except ValueError:
         return None  # A run such as "nineteen ninety", which is no single number.
     unit, noun, end = unit_after(text, found.end())

@@ -6,11 +6,11 @@ from functools import cached_property, lru_cache
 import orjson
 
 from turnrail.audit.case import Case
-from turnrail.audit.reading import read_evidence, read_plain, text_of
-from turnrail.audit.sources import Sources
-from turnrail.audit.text import Text
+from turnrail.audit.evidence.reading import read_evidence, read_plain, text_of
+from turnrail.audit.evidence.sources import Sources
+from turnrail.audit.language.text import Text
 from turnrail.core.calls import Envelope
-from turnrail.core.evidence import Evidence, EvidenceKind
+from turnrail.core.evidence import Evidence, EvidenceKind, Fact
 from turnrail.core.session import Exchange
 
 
@@ -27,6 +27,11 @@ class Grounds:
     def given(self) -> Sources:
         """What the user said, and what the calls were given and how they ended."""
         return _read_given(self.case.question, self.case.envelopes)
+
+    @cached_property
+    def ranges(self) -> list[Fact]:
+        facts = (fact for item in self.case.evidence for fact in item.facts)
+        return [fact for fact in facts if fact.minimum is not None or fact.maximum is not None]
 
     def background(self) -> Iterator[Sources]:
         """The instructions and earlier turns, the likeliest first. Each is read once in its life."""
@@ -56,6 +61,10 @@ class Grounds:
                 exchange.memo["audit.text"] = Text("\n".join([exchange.question, *wording]))
             yield exchange.memo["audit.text"]
         yield _standing_text(self.case.summary)
+
+
+def describe_fact(fact: Fact) -> str:
+    return fact.model_dump_json(exclude_defaults=True)
 
 
 def describe_call(envelope: Envelope) -> str:

@@ -9,10 +9,10 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from turnrail.audit.draft import Draft
-from turnrail.audit.grounds import Grounds
-from turnrail.audit.records import Clause
-from turnrail.audit.sources import Field
-from turnrail.audit.text import is_negated, key_words, stem
+from turnrail.audit.evidence.grounds import Grounds
+from turnrail.audit.evidence.sources import Field
+from turnrail.audit.facts.records import Clause
+from turnrail.audit.language.text import is_negated, key_words, stem
 
 # A record is at one stage of a line at a time.
 _LIFECYCLES = [
@@ -37,15 +37,13 @@ _ENGLISH = "|".join(sorted(stage for stage in _STAGES if stage.isascii()))
 _CHINESE = "|".join(sorted({stage[1:] for stage in _STAGES if not stage.isascii()}))
 # "Was paid by card" says how, and not whether.
 _STATED = re.compile(
-    r"(?:\b(?:has|have|was|were|is|as)|'s|'ve|:)(n't| not)?(?: (?:yet|been|now|already|still|\w+ly))*[ *\"]+"
-    rf"({_ENGLISH}|canceled)\b(?! (?:by|with|using|via)\b)|([已待未])经?被?({_CHINESE})"
+    r"(?:\b(?:has|have|was|were|is|as)|'s|'ve|:)(?P<not>n't| not)?"
+    r"(?: (?:yet|been|now|already|still|\w+ly))*[ *\"]+"
+    rf"(?P<english>{_ENGLISH}|canceled)\b(?! (?:by|with|using|via)\b)"
+    rf"|(?P<mark>[已待未])经?被?(?P<chinese>{_CHINESE})"
 )
+_REACH = 200
 _SUPPOSED = re.compile(r"\b(?:if|whether|once|when|until|unless|after|before|will|would)\b|如果|若|一旦")
-
-
-def may_hold_stages(text: str) -> bool:
-    """A quick test, which spares most answers the search for a status."""
-    return not _STAGES.isdisjoint(map(_stage, text.split('"')))
 
 
 def _stage(content: object) -> str:
@@ -60,25 +58,28 @@ class Statuses:
     def misstated(self, clause: Clause) -> Iterator[Field]:
         """The fields whose status the clause denies, or gives as another."""
         lowered = self._draft.text.lowered
-        for found in _STATED.finditer(lowered, *clause.range) if self._fields else ():
-            lead = lowered[max(clause.sentence[0], found.start() - 200) : found.start()]
-            if _SUPPOSED.search(lead) or is_negated(lead) or lowered[clause.sentence[1] - 1] in "?？":
+        if not self._fields or lowered[clause.sentence[1] - 1] in "?？":
+            return
+        for found in _STATED.finditer(lowered, *clause.range):
+            lead = lowered[max(clause.sentence[0], found.start() - _REACH) : found.start()]
+            said = _stage(found["english"] or found["mark"].replace("未", "已") + found["chinese"])
+            # Some next step is always pending.
+            if _SUPPOSED.search(lead) or is_negated(lead) or (said == "pending" and "status" not in lead):
                 continue
-            said = _stage(found[2] or found[3].replace("未", "已") + found[4])
-            if said == "pending" and "status" not in lead:
-                continue  # Some next step always is.
             stages = frozenset().union(*(line for line in _LIFECYCLES if said in line))
             own = [field for field in clause.subject.own(self._fields) if _stage(field.content) in stages]
-            held = {_stage(field.content) for field in own}
-            if found[1] or found[3] == "未":
-                is_wrong = held == {said} and not self._is_named(said, lowered[found.end() :][:200])
-            else:
-                # "It was shipped, and has been delivered" tells the history of a delivered order.
-                scope = lowered[slice(*clause.range)] if self._differ else lowered
-                is_wrong = not any(self._is_named(stage, scope) for stage in held)
-                is_wrong = is_wrong and not self._is_named(said, self._elsewhere)
-            if own and is_wrong:
+            if own and self._is_wrong(found, said, {_stage(field.content) for field in own}, clause):
                 yield own[0]
+
+    def _is_wrong(self, found: re.Match[str], said: str, held: set[str], clause: Clause) -> bool:
+        lowered = self._draft.text.lowered
+        if found["not"] or found["mark"] == "未":
+            return held == {said} and not self._is_named(said, lowered[found.end() : found.end() + _REACH])
+        if said in held or self._is_named(said, self._elsewhere):
+            return False
+        # "It was shipped, and has been delivered" tells the history of a delivered order.
+        rest = (lowered[slice(*clause.range)] if self._differ else lowered).replace(found[0], "")
+        return not any(self._is_named(stage, rest) for stage in held)
 
     @staticmethod
     def _is_named(stage: str, lowered: str) -> bool:

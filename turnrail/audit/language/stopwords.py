@@ -1,6 +1,7 @@
 """Words that state nothing which evidence could support.
 
-Published stop lists are made for search, and drop words that change an answer: "free", "open", "bill".
+A published stop list is made for search, and holds words that change an answer: "free", "open", "bill". So
+it only lowers a word's weight (see `scoring`), and the words that are skipped outright are listed here.
 """
 
 
@@ -9,7 +10,7 @@ def _words(text: str) -> frozenset[str]:
 
 
 NEGATIONS = _words(
-    """no not nor neither never none nothing without cann ot unable unavailable unknown unclear unspecified
+    """no not nor neither never none nothing without cannot unable unavailable unknown unclear unspecified
     lack lacks lacking absence absent except false"""
 )
 GRAMMAR = NEGATIONS | _words(
@@ -52,47 +53,33 @@ CHINESE_SOURCES = (
     "|了解|提到|提及|说明|回答"
 )
 CHINESE_STOPWORDS = (
-    f"{CHINESE_SOURCES}|[早晚]上好|[上中下]午好|不客气|客气|谢谢|感谢|欢迎|再见|抱歉|对不起|不好意思|遗憾"
-    f"|高兴|乐意|放心|出现|认识|明白|收到|"
-    "帮助|帮忙|协助|助手|服务|问题|需要|告诉|随时|希望|今天|根据|按照|相关|关于|有关|提供|显示|如下|以下"
-    "|具体|详细|目前|现在|"
-    "当前|暂时|已经|可以|能够|可能|应该|应当|必须|无法|因为|所以|因此|由于|如果|但是|不过|然而|而且|并且"
-    "|以及|或者|另外|此外|"
-    "同时|其中|其他|什么|任何|非常|一下|一些|一个|进行|通过|对于|之后|之前|以内|之内|大约|左右|当然|"
+    f"{CHINESE_SOURCES}|[早晚]上好|[上中下]午好|不客气|客气|谢谢|感谢|欢迎|再见|抱歉|对不起|不好意思|遗憾|"
+    "高兴|乐意|放心|出现|认识|明白|收到|帮助|帮忙|协助|助手|服务|问题|需要|告诉|随时|希望|今天|根据|按照|"
+    "相关|关于|有关|提供|显示|如下|以下|具体|详细|目前|现在|当前|暂时|已经|可以|能够|可能|应该|应当|必须|"
+    "无法|因为|所以|因此|由于|如果|但是|不过|然而|而且|并且|以及|或者|另外|此外|同时|其中|其他|什么|任何|"
+    "非常|一下|一些|一个|进行|通过|对于|之后|之前|以内|之内|大约|左右|一般|通常|当然|"
     "[的了是在和与及或也都就还又很会能要可将已被把给对从向到于为由以之其该此这那您你我他她它们有不没未无"
     "吗呢吧啊呀哦嗯好请帮个等中内并而但则即需]"
 )
 
 GENERAL = _words(
-    """ability accept access accompany account achieve acknowledge act action activity actual add addition
-    additional address adjust adopt advise affect agree aim allow alternative amount announce apparent
-    appear apply approach appropriate area argue arise aspect associate attempt attention author available
-    average avoid basic basis become became begin began believe benefit best better big bring brought broad
-    call case cause challenge change characterize check choice choose circumstance cite claim clear
-    combination combine common compare complete concern conclude condition conduct confirm consider consist
-    contain continue contribute create critical crucial current deal decide decision define demonstrate
-    depend describe desire determine develop difference different difficult direct discuss due early easy
-    effect effective effort emphasize enable encourage end engage enhance ensure enter entire especially
-    essential establish event eventually everybody exact exist expect experience explain express extent face
-    fact factor feature feel felt final first focus follow form former full function future gave give goal
-    group handle happen high highlight hold idea identify immediately impact important improve incident
-    include increase indicate individual initial intend involve issue item keep key kind large last late
-    latter lead led leave left level likely little long look lot low main maintain major manner matter mean
-    meant method move multiple name near necessary new next number numerous observe obtain occur offer
-    ongoing option order original outcome part particular people perform period person piece place plan
-    point positive possible potential practice prefer prepare present previous primary prior process produce
-    promote proper purpose put quick raise range reach reason receive recent recognize recommend refer
-    reflect regard regular relate rely remain remember report represent require respond response reveal role
-    second seek seem seen sense separate serious serve share show shown significant similar simple simply
-    situation small specific start state statement step strong subject subsequently success successful
-    suggest suitable support term thing think third thought time together told took topic total try turn
-    type typical ultimately undergo urge use used useful value variety vary view went whole wide work
-    worth"""
+    """ability accept access accompany account achieve acknowledge action activity addition additional address
+    adjust advise agree aim alternative apply approach argue aspect attempt attention author average avoid
+    basic basis benefit bring broad brought challenge characterize check choice choose circumstance cite claim
+    combination combine common compare complete conclude condition conduct confirm consist continue contribute
+    create critical crucial deal decide decision define demonstrate depend desire determine develop difficult
+    discuss easy effort emphasize enable encourage engage enhance ensure enter essential establish event
+    eventually exist expect experience explain express extent factor feature feel final focus form function
+    future goal handle highlight hold idea identify impact improve incident include increase individual
+    initial intend involve issue item lead leave led left level lot maintain major manner matter meant method
+    multiple numerous observe occur offer ongoing option original outcome people perform period person piece
+    plan positive practice prefer prepare primary prior process produce promote proper purpose raise range
+    reach receive recognize recommend refer reflect regular rely remain remember report represent require
+    respond response reveal role seek sense separate serve share simple simply situation start statement step
+    subject subsequently suitable support term time told topic total type typical ultimately undergo urge
+    variety vary view worth"""
 )
-"""Words that paraphrase brings in whatever the subject. Lacking them, the evidence may still say the same."""
-CHINESE_GENERAL = (
-    "政策|规定|支持|保证|确保|一般|通常|享受|情况|方面|使用|主要|包括|表示|认为|达到|完成|成功|处理|开始|需求"
-)
+"""Words that paraphrase brings in whatever the subject, beyond those of the published list."""
 EVERYDAY_CHARACTERS = frozenset(
     "来去回上下里出到过起给拿用做办说看想找问让跟得着地候时间期次些点样么儿子东西事人家方面边前后再才只"
     "全每各另总共多少大小一几张件种条份行成算是没法话心放当原先正真太更最比较直接然如果旦所哈啦哟嘛亲"

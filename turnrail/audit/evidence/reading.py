@@ -5,15 +5,14 @@ import re
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
 from typing import Any
 
 import orjson
 
-from turnrail.audit.sources import Entry, Field, Name, Place, Sources, instant, unit_named
-from turnrail.audit.text import Text, key_words
-from turnrail.audit.units import CENT, MONEY, PERCENT, UNITS, Unit
-from turnrail.audit.value import Value, identifier, kind_of, number
+from turnrail.audit.evidence.sources import Entry, Field, Name, Place, Sources, instant
+from turnrail.audit.language.text import Text, key_words
+from turnrail.audit.values.units import CENT, MONEY, PERCENT, UNITS, Unit, unit_named
+from turnrail.audit.values.value import Value, identifier, kind_of, number
 from turnrail.core.calls import Envelope
 from turnrail.core.evidence import Evidence, Fact, FactKind
 
@@ -23,7 +22,6 @@ MAX_DEPTH = 64
 _NAMING_KEYS = frozenset(
     {"id", "name", "title", "sku", "code", "label", "number", "key", "名称", "编号", "订单号"}
 )
-_SWITCHED_OFF = ("false", "False", "null", '"no"', '"No"')
 _LONGEST_NAME = 80
 _TIMESTAMPS = (1e9, 4e9)
 _DIGITS = re.compile(r"\d+")
@@ -46,11 +44,6 @@ def _parsed(text: str) -> Any:
         return orjson.loads(text)
     except orjson.JSONDecodeError:
         return None
-
-
-def may_hold_switches(evidence: Evidence) -> bool:
-    """A quick test, which spares an answer with no values the reading of most results."""
-    return any(word in evidence.text for word in _SWITCHED_OFF) and data_of(evidence) is not None
 
 
 def text_of(evidence: Evidence) -> Text:
@@ -132,7 +125,7 @@ def _read_prose(sources: Sources, evidence: Evidence) -> None:
 
 def fact_unit(fact: Fact) -> Unit | None:
     by_kind = {FactKind.MONEY: MONEY, FactKind.PERCENT: PERCENT}.get(fact.kind or FactKind.TEXT)
-    return UNITS.get((fact.unit or "").lower()) or unit_named(key_words(fact.name)) or by_kind
+    return UNITS.get((fact.unit or "").lower()) or unit_named(fact.name) or by_kind
 
 
 def read_fact(sources: Sources, fact: Fact, home: Place | None = None) -> None:
@@ -172,6 +165,8 @@ def _json_number(amount: float, unit: Unit | None) -> Value:
 
 
 class _JsonReader:
+    """Walks a JSON value, noting each field with the records that it lies in and what those are called."""
+
     def __init__(self, sources: Sources) -> None:
         self._sources = sources
 
@@ -211,8 +206,8 @@ class _JsonReader:
             child = Field(f"{field.path}/{key}", str(key), item, content, field.place)
             if field.place and _names_record(child.key, item, first=not index):
                 self._sources.names.append(Name(str(item), child.path, field.place))
-            if not child.key.isalpha() and _DIGITS.search(child.key):
-                self._sources.add_text(Text(" ".join(_DIGITS.findall(child.key))), {})
+            if digits := _DIGITS.findall(child.key):  # As in `price_per_1000`.
+                self._sources.add_text(Text(" ".join(digits)), {})
             self._read(child, depth + 1)
 
     def _scalar(self, field: Field) -> None:
@@ -222,24 +217,15 @@ class _JsonReader:
             entries = self._sources.add_text(Text(content), field.place, field)
             if len(entries) == 1 and (value := entries[0].value).numeric and value.unit is None:
                 whole = value.end - value.start == len(content)
-                value.unit = _unit_of(field) if whole else None
+                value.unit = unit_named(field.key) if whole else None
                 value.kind = kind_of(value.unit)
         elif isinstance(content, int | float) and not isinstance(content, bool):
             if isinstance(content, float) and not math.isfinite(content):
                 return
-            value = _json_number(content, _unit_of(field))
+            value = _json_number(content, unit_named(field.key))
             if isinstance(content, int) and value.unit is None and "currency" in field.owner:
                 value.otherwise += ((number(content, CENT),),)  # Payment APIs count in minor units.
             self._sources.entries.append(Entry(value, field.place, field))
-
-
-def _unit_of(field: Field) -> Unit | None:
-    return _unit_of_key(field.key)
-
-
-@lru_cache(maxsize=4096)
-def _unit_of_key(key: str) -> Unit | None:
-    return CENT if key == "cents" else unit_named(key_words(key))
 
 
 def _is_named(item: Any) -> bool:

@@ -1,14 +1,16 @@
 """The parts of an answer that assert something, told from the rest by grammar.
 
 Questions, requests, wishes, offers and what the speaker says of its own knowledge assert nothing that
-evidence could support.
+evidence could support. Telling them apart is what lets a greeting or an "I don't know" pass when a search
+found nothing, while an invented answer does not.
 """
 
 import re
 from collections.abc import Iterator
+from typing import Self
 
-from turnrail.audit.stopwords import CHINESE_SOURCES, SOURCES
-from turnrail.audit.text import Range, Text, is_negated, words
+from turnrail.audit.language.stopwords import CHINESE_SOURCES, SOURCES
+from turnrail.audit.language.text import Range, Text, content_terms, is_negated, words
 
 # A turn of thought starts a new statement, so that a refusal or an attribution cannot shelter a claim.
 _TURN = re.compile(
@@ -19,8 +21,7 @@ _TURN = re.compile(
 _ATTRIBUTION = re.compile(r"\W*(?:according to|based on|根据|按照)[^,，]{1,60}[,，]")
 _ENGLISH_LEAD = (
     "hello|hi|hey|sure|of course|okay|ok|yes|no|well|sorry|i'm sorry|i am sorry|unfortunately|however"
-    "|otherwise"
-    "|alternatively|also|and|but|so|just|in the meantime|for [^,]{1,60}|to [^,]{1,60}"
+    "|otherwise|alternatively|also|and|but|so|just|in the meantime|for [^,]{1,60}|to [^,]{1,60}"
 )
 _ENGLISH_ASIDES = (
     # Requests
@@ -52,6 +53,7 @@ _REFERRAL = re.compile(
     r"(?:contact|consult|check with|reach(?:ing)? out)|able to (?:help|tell)|i can help|联系|咨询"
 )
 _REFERRAL_WORDS = ("contact", "consult", "check with", "reach", "able to", "i can help", "联系", "咨询")
+_LONGEST_REFERRAL = 160
 _UNKNOWING = re.compile(rf"\bi\b(?! think| believe)|\b(?:unable|question)\b|我(?!们)|无法|{CHINESE_SOURCES}")
 _INQUIRY = re.compile(r"[?？]\W*$|[吗呢么]\W*$")
 _QUESTION_OPENING = re.compile(
@@ -63,7 +65,22 @@ _QUESTION_OPENING = re.compile(
 _PLAIN_SOURCES = SOURCES - {"covered", "provided", "given", "data", "base", "text", "listed"}
 
 
-def statements(text: Text, code: list[Range]) -> Iterator[Range]:
+class Statement:
+    """One assertion, split into words once for all the checks that read it."""
+
+    def __init__(self, text: Text, start: int, end: int) -> None:
+        self.range = start, end
+        self.raw, self.lowered = text.raw[start:end], text.lowered[start:end]
+        self.words = words(self.lowered)
+        self.terms = content_terms(self.lowered, self.words)
+        self.is_negated = is_negated(self.lowered, self.words)
+
+    @classmethod
+    def whole(cls, raw: str) -> Self:
+        return cls(Text(raw), 0, len(raw))
+
+
+def statements(text: Text, code: list[Range]) -> Iterator[Statement]:
     blocks = iter([block for block in code if text.raw.startswith("```", block[0])])
     block = next(blocks, None)
     for start, end in text.sentences:
@@ -72,22 +89,28 @@ def statements(text: Text, code: list[Range]) -> Iterator[Range]:
         if (block and block[0] < end) or _INQUIRY.search(text.raw, max(start, end - 8), end):
             continue
         for turn in (*_TURN.finditer(text.raw, start, end), None):
-            stop = turn.start() if turn else end
-            if not _is_aside(text.lowered[start:stop]):
-                yield start, stop
+            statement = Statement(text, start, turn.start() if turn else end)
+            if not _is_aside(statement):
+                yield statement
             start = turn.end() if turn else end
 
 
-def _is_aside(lowered: str) -> bool:
+def _is_aside(statement: Statement) -> bool:
+    lowered = statement.lowered
     if attribution := _ATTRIBUTION.match(lowered):
         lowered = lowered[attribution.end() :]
-    if _ASIDE.match(lowered):
+    if _ASIDE.match(lowered) or _is_referral(lowered):
         return True
-    if len(lowered) < 160 and any(map(lowered.__contains__, _REFERRAL_WORDS)) and _REFERRAL.search(lowered):
-        return True
-    if not is_negated(lowered):
+    if not statement.is_negated:
         return False
     return bool(_UNKNOWING.search(lowered)) or not _PLAIN_SOURCES.isdisjoint(words(lowered))
+
+
+def _is_referral(lowered: str) -> bool:
+    """Whether it sends the reader to someone else. The plain search spares most statements the pattern."""
+    if len(lowered) >= _LONGEST_REFERRAL or not any(map(lowered.__contains__, _REFERRAL_WORDS)):
+        return False
+    return _REFERRAL.search(lowered) is not None
 
 
 def is_question(lowered: str) -> bool:

@@ -1,35 +1,44 @@
 """Finds the values in a text."""
 
 import re
+import string
 import unicodedata
 from collections.abc import Iterator
 from itertools import pairwise
 
-from turnrail.audit.moments import chinese_moments, clock, date_at, decade, time_at
-from turnrail.audit.numerals import NUMBER_WORDS, SCALES, chinese_numbers, english_numbers
-from turnrail.audit.text import Text
-from turnrail.audit.units import CENT, MONEY, PERCENT, UNITS, Unit, unit_after
-from turnrail.audit.value import Value, identifier, kind_of, number
+from turnrail.audit.language.text import Text
+from turnrail.audit.values.moments import chinese_moments, clock, date_at, decade, time_at
+from turnrail.audit.values.numerals import NUMBER_WORDS, SCALES, chinese_numbers, english_numbers
+from turnrail.audit.values.units import CENT, MONEY, PERCENT, UNITS, Unit, unit_after
+from turnrail.audit.values.value import Value, identifier, kind_of, number
 from turnrail.core.evidence import FactKind
 
 _DIGIT = re.compile("[0-9¼½¾⅓⅔]")
-_WORD_CHARACTERS = frozenset("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_-#")
+_WORD_CHARACTERS = string.ascii_letters + "_-#"
 _LONGEST_PREFIX = 64
 _CODE = re.compile(r"#?[A-Za-z0-9]+(?:[-_][A-Za-z0-9]+|(?<=\d)\.\d+)*")
-# Digits first, and yet no quantity: 1Z999AA1, 3f2a-77, 1.2.3, 555-010-9999, (555) 010-9999.
+# Digits first, and yet no quantity.
 _DIGIT_CODE = re.compile(
-    r"\d++(?:(?![xX]\d|[hm]\d\d?m?\b)[A-Za-z]++\d|-[A-Z]+-?\d|_)[\w-]*|\d++(?:\.\d+){2,}|\d{2,}+"
-    r"(?:-\d{2,}){2,}"
-    r"|\d{3}\) ?\d{3}[- ]\d{4}|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}",
-    re.ASCII,
+    r"""\d++ (?: (?![xX]\d|[hm]\d\d?m?\b)[A-Za-z]++\d | -[A-Z]+-?\d | _ ) [\w-]*  # 1Z999AA1; not 2x4 or 1h30
+    | \d++ (?:\.\d+){2,}                                    # 1.2.3
+    | \d{2,}+ (?:-\d{2,}){2,}                               # 555-010-9999
+    | \d{3}\)\ ?\d{3}[- ]\d{4}                              # (555) 010-9999
+    | [0-9a-f]{8} (?:-[0-9a-f]{4}){3} -[0-9a-f]{12}         # a UUID
+    """,
+    re.ASCII | re.VERBOSE,
 )
 _NUMBERED_NAME = re.compile(r"([A-Za-z]{5,})-\d\d?")  # COVID-19
 _NUMBER = re.compile(
-    r"(\d{1,3}(?:,\d{3}){1,6}(?!\d)|\d+)(?:\.(\d{1,20})|(?: (?=\d/\d))?((?<= )\d/[1-9]\d?|[¼½¾⅓⅔])"
-    r"|/([1-9]\d{0,2})(?![\d/]))?"
-    r"(?:st\b|nd\b|rd\b|th\b|[ -]?((?i:thousand|million|billion|trillion)\b|bn\b|[千百]?万亿?|亿"
-    r"|千(?![米克]))|([kKmMbB])\b)?",
-    re.ASCII,
+    r"""(\d{1,3}(?:,\d{3}){1,6}(?!\d) | \d+)
+    (?: \.(\d{1,20})                                        # decimals
+      | (?:\ (?=\d/\d))? ((?<=\ )\d/[1-9]\d? | [¼½¾⅓⅔])     # 6 1/2 and 6½
+      | /([1-9]\d{0,2})(?![\d/])                            # 3/4
+    )?
+    (?: (?:st|nd|rd|th)\b
+      | [ -]? ((?i:thousand|million|billion|trillion)\b | bn\b | [千百]?万亿? | 亿 | 千(?![米克]))
+      | ([kKmMbB])\b
+    )?""",
+    re.ASCII | re.VERBOSE,
 )
 # 1.520,40, 1 520,40, 1'520.40, 1 520, 1.520.400 and 45,50; not the list 1,2,3 or the host 10.100.100.1.
 _REGROUPED = re.compile(
@@ -43,6 +52,8 @@ _SCALES |= {"b": 1e9, "bn": 1e9, "billion": 1e9, "trillion": 1e12}
 _ADDRESS = re.compile(
     r"https?://[!#-'*-;=?-Z_a-z~]++|(?<![\w.+-])[\w.+-]{1,64}+@[\w-]++(?:\.[\w-]++)+", re.ASCII
 )
+_CURRENCY_CODES = "|".join(name for name, unit in UNITS.items() if unit.currency and len(name) == 3)
+_UNIT_BEFORE = re.compile(rf"([$€£¥]|百分之|(?<![A-Za-z_#-])(?ai:{_CURRENCY_CODES})) ?\Z")
 _COIN = re.compile(r" ?(?:([角毛])|分(?!钟))")
 _RANGE = re.compile(r" ?(?:-|–|—|~|to|or|到|至) ?[$€£¥]?")
 _ID_DIGITS = 7
@@ -69,9 +80,19 @@ def scan(text: Text) -> list[Value]:
         if not values or (value.start >= values[-1].end and not _takes_change(raw, values[-1], value)):
             values.append(value)
     for first, second in pairwise(values):
-        if first.numeric and second.start - first.end <= 5 and _RANGE.fullmatch(raw, first.end, second.start):
+        if (
+            first.numeric
+            and second.start - first.end <= len(" and ")
+            and _is_range(text.lowered, first, second)
+        ):
             _share(first, second)
     return values
+
+
+def _is_range(lowered: str, first: Value, second: Value) -> bool:
+    if _RANGE.fullmatch(lowered, first.end, second.start):
+        return True
+    return lowered.endswith("between ", 0, first.start) and lowered[first.end : second.start] == " and "
 
 
 def _takes_change(text: str, whole: Value, change: Value) -> bool:
@@ -79,12 +100,8 @@ def _takes_change(text: str, whole: Value, change: Value) -> bool:
     if whole.kind is not FactKind.MONEY or whole.unit == CENT or not change.numeric or change.amount >= 100:
         return False
     coin = _COIN.match(text, change.end) if change.unit is None else None
-    if not (coin or change.unit == CENT) or text[whole.end : change.start] not in (
-        "",
-        " ",
-        " and ",
-        ", and ",
-    ):
+    is_adjacent = text[whole.end : change.start] in ("", " ", " and ", ", and ")
+    if not is_adjacent or not (coin or change.unit == CENT):
         return False
     whole.amount += change.amount * (0.1 if coin and coin[1] else 0.01)
     whole.step, whole.end, whole.loose = 0.01, coin.end() if coin else change.end, False
@@ -107,13 +124,12 @@ def _in_digits(text: str) -> Iterator[Value]:
 
 
 def _at(text: str, start: int, floor: int) -> Value:
+    """The value that holds the digit at `start`. It may begin earlier, but not before `floor`."""
     if not text[start].isdecimal():
         return _measured(text, start, start + 1, unicodedata.numeric(text[start]), 0.01)
-    head = start
-    while head > max(floor, start - _LONGEST_PREFIX) and text[head - 1] in _WORD_CHARACTERS:
-        head -= 1
-    prefix = text[head:start].lstrip("-_")
-    if _opens_code(prefix) and (code := _CODE.match(text, start - len(prefix))):
+    before = text[max(floor, start - _LONGEST_PREFIX) : start]
+    prefix = before[len(before.rstrip(_WORD_CHARACTERS)) :].lstrip("-_")
+    if prefix and _opens_code(prefix) and (code := _CODE.match(text, start - len(prefix))):
         return _code(code[0], code.start())
     if value := date_at(text, start) or time_at(text, start):
         return value
@@ -128,7 +144,7 @@ def _opens_code(prefix: str) -> bool:
     """A-17 and gift_card_17 are identifiers; mid-1990s, USD12 and x2 are numbers."""
     if prefix.endswith("-"):
         return not prefix[1:].islower()
-    return prefix not in ("", "x") and not (len(prefix) == 3 and UNITS.get(prefix.lower(), MONEY).currency)
+    return prefix != "x" and not (len(prefix) == 3 and UNITS.get(prefix.lower(), MONEY).currency)
 
 
 def _code(text: str, start: int) -> Value:
@@ -204,29 +220,18 @@ def _measured(text: str, start: int, end: int, amount: float, step: float) -> Va
 
 
 def _unit_before(text: str, start: int) -> tuple[Unit | None, int]:
-    before = text[max(0, start - 5) : start]
-    bare = before.removesuffix(" ")
-    for size in (1, 3):
-        unit = PERCENT if bare[-size:] == "百分之" else UNITS.get(bare[-size:].lower())
-        if unit and (unit.currency or bare.endswith("百分之")) and not (size == 3 and _inside_word(bare)):
-            return unit, start - (len(before) - len(bare)) - size
+    """The currency or 百分之 that opens a number, and where the number's phrase starts."""
+    if found := _UNIT_BEFORE.search(text, max(0, start - 4), start):
+        return PERCENT if found[1] == "百分之" else UNITS[found[1].lower()], found.start()
     return None, start
-
-
-def _inside_word(before: str) -> bool:
-    return before[-4:-3] in _WORD_CHARACTERS
 
 
 def _share(first: Value, second: Value) -> None:
     """In "3-5 days", "2 to 3 million" and "5-9 pm", the first number takes on what follows the second."""
     if second.numeric:
         if second.step >= 1000 > first.amount:
-            scale = next(
-                scale for scale in (1e12, 1e9, 1e8, 1e6, 1e4, 1e3) if second.amount >= scale or scale == 1e3
-            )
+            scale = next((scale for scale in (1e12, 1e9, 1e8, 1e6, 1e4) if second.amount >= scale), 1e3)
             first.otherwise += ((number(first.amount * scale, first.unit, step=first.step * scale),),)
-        elif first.amount >= 1000 and first.amount % 100 < second.amount < 100:
-            second.otherwise += ((number(first.amount // 100 * 100 + second.amount),),)  # 1998-99
         if first.unit is None and first.amount < second.amount:
             first.unit, first.kind = second.unit, second.kind
     elif first.unit is None and first.step == 1:

@@ -1,0 +1,1 @@
+"""Checks an answer's claims: `judging` with a model, `lexical` without."""

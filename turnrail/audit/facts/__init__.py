@@ -1,0 +1,1 @@
+"""Checks an answer's values against the evidence. Start with `check`."""
