@@ -9,7 +9,7 @@ from pathlib import Path
 from types import ModuleType
 
 from turnrail.agent.agent import Agent
-from turnrail.core.errors import ConfigError, TurnrailError
+from turnrail.core.errors import ConfigError, TurnrailError, one_line
 
 
 def import_agent(spec: str, folder: Path) -> Agent:
@@ -78,4 +78,4 @@ def _cause(error: BaseException) -> str:
     frames = traceback.extract_tb(error.__traceback__)
     theirs = [each for each in frames if each.filename != __file__ and "importlib" not in each.filename]
     where = f" ({theirs[0].filename}, line {theirs[0].lineno})" if theirs else ""
-    return f"{type(error).__name__}: {' '.join(str(error).split())}{where}."
+    return f"{type(error).__name__}: {one_line(error)}{where}."

@@ -71,6 +71,11 @@ class Fault(TurnrailError):
         self.window = window
 
 
+def one_line(error: BaseException) -> str:
+    """What a library's error says, short enough to quote in one of ours."""
+    return " ".join(str(error).split())[:300] or type(error).__name__
+
+
 # Fault codes that change where a turn goes.
 CANCELLED = "cancelled"
 CONTEXT_OVERFLOW = "context_overflow"

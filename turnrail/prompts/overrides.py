@@ -8,7 +8,7 @@ from typing import Any
 
 from dotpromptz import DotpromptError, parse_document
 
-from turnrail.core.errors import ConfigError
+from turnrail.core.errors import ConfigError, one_line
 from turnrail.core.setup import PromptSources
 from turnrail.prompts.template import compiled, split_roles
 from turnrail.prompts.wording import PLACEHOLDER, nested
@@ -35,7 +35,7 @@ def overridden(ours: PromptSources, theirs: PromptSources, root: Path) -> Prompt
             templates[name] = _with_front_matter(source, ours.templates[name])
             _try_out(templates[name], ours.templates[name], catalogues["en"])
         except (ValueError, TypeError, LookupError, AttributeError, RecursionError, DotpromptError) as error:
-            cause = " ".join(str(error).split())
+            cause = one_line(error)
             raise ConfigError(f"{where} cannot be used: {cause}; correct or remove it.") from None
     return PromptSources(templates=templates, catalogues=catalogues)
 

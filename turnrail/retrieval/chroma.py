@@ -13,7 +13,7 @@ import chromadb
 import chromadb.config
 import orjson
 
-from turnrail.core.errors import StoreError, TurnrailError
+from turnrail.core.errors import StoreError, TurnrailError, one_line
 from turnrail.retrieval.manifest import Document
 from turnrail.retrieval.searching import Search
 from turnrail.retrieval.segment import Array
@@ -86,7 +86,7 @@ def explained(place: object, remedy: str) -> Iterator[None]:
     except TurnrailError:
         raise
     except Exception as error:  # Chroma raises bare exceptions, its own and those of its HTTP client.
-        cause = " ".join(str(error).split())[:160] or type(error).__name__
+        cause = one_line(error)
         raise StoreError(f"Chroma at {place} failed ({cause}); {remedy}.") from error
 
 

@@ -7,7 +7,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from turnrail.core.errors import ModelUnavailable
+from turnrail.core.errors import ModelUnavailable, one_line
 from turnrail.retrieval.segment import Array, hashed_vectors, hashes, unit
 from turnrail.retrieval.settings import NGRAM, embedder_name
 from turnrail.retrieval.terms import FUNCTION_TERMS, terms_of
@@ -88,7 +88,7 @@ class LangChainEmbedder:
             ):
                 raise ValueError("it did not give one vector of numbers for each text")
         except Exception as error:  # The host's embedder may raise anything.
-            cause = " ".join(str(error).split())[:200] or type(error).__name__
+            cause = one_line(error)
             raise ModelUnavailable(
                 f"The embedder {self.name} failed ({cause}); check its settings."
             ) from error

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from importlib import import_module
 from pathlib import Path
 
-from turnrail.core.errors import InputError
+from turnrail.core.errors import InputError, one_line
 from turnrail.retrieval.chunks import Chunk, well_formed
 
 MAX_FILE_BYTES = 256 * 2**20
@@ -59,7 +59,7 @@ def read(name: str, data: bytes) -> list[Chunk]:
     except InputError:
         raise
     except Exception as error:  # Parsers raise all kinds on a damaged file, and the other files must go in.
-        cause = " ".join(str(error).split())[:120] or type(error).__name__
+        cause = one_line(error)
         raise InputError(f"It is not a readable {path.suffix} file ({cause}); save it again.") from error
     blank = [chunk.location for chunk in chunks if not chunk.text]
     chunks = [chunk for chunk in chunks if chunk.text]
