@@ -115,3 +115,27 @@ async def test_deep_json_is_still_a_source():
     deep = "[" * 500 + '{"total": 77}' + "]" * 500
     assert (await FACTS.acheck("It is 77.", [deep])).passed
     assert not (await FACTS.acheck("It is 78.", [deep])).passed
+
+
+@pytest.mark.parametrize(
+    ("evidence", "answer"),
+    [
+        (ORDERS, "I found the Water Bottle. The chair costs $488.81."),
+        (ORDERS, "The average total is $376.86."),
+        (ORDERS, "A-17 has $41.20 for the tax and $9.95 for shipping."),
+        ([{"rating": 4.2}], "It is rated 4.2 out of 5."),
+        ([{"余额": 16.8, "是否欠费": False}], "您的余额是16.8元。"),
+    ],
+)
+async def test_fair_readings_of_data_pass(evidence, answer):
+    assert (await FACTS.acheck(answer, evidence)).issues == ()
+
+
+async def test_an_amount_passed_for_one_record_does_not_vouch_for_another():
+    first, second = (
+        called("refund", {"order_id": id, "amount": amount}, {"refunded": amount})
+        for id, amount in (("A-17", 40), ("B-20", 55))
+    )
+    both = {part: [*first[part], *second[part]] for part in first}
+    assert await codes("B-20 got $55.", "off", **both) == []
+    assert await codes("B-20 got $40.", "off", **both) == ["exact_value_mismatch"]

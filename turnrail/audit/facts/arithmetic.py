@@ -45,7 +45,7 @@ class Working:
         if value.kind is FactKind.MONEY and _YEARLY.search(self._lowered, *sentence):
             shown.append(number(12))
         starts = self._known if _COMPARED.match(self._lowered, value.end) else self._asked
-        if _follows(value, shown, self._known) or _is_gap(value, starts, self._known):
+        if _follows(value, shown, self._known) or _is_gap(value, [*starts, *self._derived[-1:]], self._known):
             self._derived.append(value)
             return True
         return False
@@ -90,11 +90,23 @@ def _follows(value: Value, shown: Sequence[Value], known: Sequence[Value]) -> bo
     numbers = [each for each in shown if each.numeric and each.amount]
     if _is_tally(value, numbers) or any(_from_pair(value, *pair) for pair in combinations(numbers, 2)):
         return True
-    # A rate or a price need not be repeated to be applied.
-    rates = [each for each in known if each.numeric and each.amount and each.kind is not FactKind.NUMBER]
-    return value.kind is FactKind.MONEY and any(
-        _from_pair(value, first, rate) for first in numbers for rate in rates if first.kind is not rate.kind
-    )
+    return _applies_rate(value, numbers, known)
+
+
+def _applies_rate(value: Value, numbers: list[Value], known: Sequence[Value]) -> bool:
+    """A price, a percentage or a daily allowance need not be repeated to be applied."""
+    rates = [each for each in known if each.unit and each.amount]
+    if value.kind is FactKind.MONEY:
+        pairs = (
+            (each, rate)
+            for each in numbers
+            for rate in rates
+            if rate.kind not in (each.kind, FactKind.NUMBER)
+        )
+        return any(_from_pair(value, *pair) for pair in pairs)
+    periods = [each.amount for each in numbers if each.unit and each.unit.fits(DAY)]
+    allowances = [rate.base for rate in rates if rate.unit == value.unit and not comparable(rate.unit, DAY)]
+    return any(value.equals(allowance * period) for allowance in allowances for period in periods)
 
 
 def _is_converted(temperature: Value, operands: list[Value]) -> bool:

@@ -10,7 +10,7 @@ from turnrail.audit.values.value import Value
 
 # The words that name the value which follows: "the tax is", "Tax:", 税费为.
 _LABEL = re.compile(
-    r"(?:^|[,.;(|，。；`*-] ?|\b(?:the|your|its|a|an|and|with) )([a-z]+(?: [a-z]+)?"
+    r"(?:^|[,.;(|，。；`*-] ?|\b(?:the|your|its|a|an|and|with) )([a-z]+(?: (?!and |or |plus )[a-z]+)?"
     r"|[\u4e00-\u9fff]{2,8}?)[`*]*"
     r"(?: (?:is|was|are|were|of|comes to)|:|：| =|为|是|(?= ))[ *]*$",
     re.MULTILINE,
