@@ -74,15 +74,21 @@ def test_every_registered_command_loads(name):
 
 def test_help_and_listings_import_nothing_heavy(cli, refund_desk):
     refund_desk("Hello.")
-    cli("ask", "Hi")
+    turn = json.loads(cli("ask", "Hi", "--json").stdout)["id"]
+    cli("eval", "add", turn)
+    cli("eval", "run", "--version", "v1")
+    listings = ["sessions", "approvals", "effects", "recover", f"trace {turn}", f"checkpoints {turn}"]
+    listings += ["eval list", "eval compare v1 v1", "dashboard", "graph"]
     script = """
 import sys
 from turnrail.cli import main
 main(["--help"], standalone_mode=False)
 main(["ask", "--help"], standalone_mode=False)
 assert "pydantic" not in sys.modules
-for name in ("sessions", "approvals", "effects", "recover"):
-    assert not main([name], standalone_mode=False)
+for line in sys.argv[1:]:
+    assert not main(line.split(), standalone_mode=False)
 assert not {"langgraph", "langchain_core", "openai", "rich", "numpy"} & set(sys.modules)
 """
-    assert subprocess.run([sys.executable, "-c", script], stdout=subprocess.DEVNULL).returncode == 0
+    assert (
+        subprocess.run([sys.executable, "-c", script, *listings], stdout=subprocess.DEVNULL).returncode == 0
+    )

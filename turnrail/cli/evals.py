@@ -41,7 +41,8 @@ def evals() -> None:
 @json_option
 def add(turn: str, dataset: str, flags: Flags, as_json: bool, **options: Any) -> None:
     """Keep TURN, an id or a bundle, as a case. It expects the same calls, audit and answer."""
-    from turnrail.evals.dataset import add_case, load_cases
+    from turnrail.evals.adding import add_case
+    from turnrail.evals.dataset import load_cases
 
     with open_turn(turn, flags) as source:
         file = add_case(source, dataset, **options)

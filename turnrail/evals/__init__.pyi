@@ -1,7 +1,7 @@
+from .adding import add_case as add_case
 from .cases import Case as Case
 from .cases import Expect as Expect
 from .comparison import compare as compare
-from .dataset import add_case as add_case
 from .dataset import load_cases as load_cases
 from .results import find_run as find_run
 from .running import check_case as check_case

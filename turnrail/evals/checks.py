@@ -13,7 +13,6 @@ from turnrail.agent.turn import Turn
 from turnrail.core.recording import Recording
 from turnrail.core.redaction import PLACEHOLDER, Redactor
 from turnrail.evals.cases import Expect, ExpectedCall, outcome_name
-from turnrail.evals.dataset import calls_of
 from turnrail.evals.results import Mismatch
 from turnrail.prompts.asking import Asker
 from turnrail.trace.wording import as_text, call_text
@@ -73,6 +72,12 @@ def _contains(part: str, whole: str) -> bool:
     before = r"(?<!\d)(?<!\d[.,])" if part[:1].isdecimal() else ""
     after = r"(?!\d)(?![.,](?!00?\b)\d)" if part[-1:].isdecimal() else ""
     return re.search(before + re.escape(part.casefold()) + after, whole.casefold()) is not None
+
+
+def calls_of(turn: Turn) -> list[tuple[str, dict[str, object]]]:
+    """Those that ended, then those that wait."""
+    ended = [(call.tool, call.args) for call in turn.calls]
+    return ended + [(approval.tool, approval.args) for approval in turn.pending]
 
 
 def _first_wrong_call(expected: tuple[ExpectedCall, ...], turn: Turn, matcher: Matcher) -> Iterator[Mismatch]:
