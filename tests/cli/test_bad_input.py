@@ -69,7 +69,7 @@ def test_a_mistake_on_the_command_line(refused, words, cause):
         ("[limits]\ntool_rounds = -1", "tool_rounds"),
         ("[builtins.web_search]\nbing = true", "searxng"),
         ("[builtins.run_command]\nshell = true", "shell"),
-        ("[builtins.run_command]\nallow = [1]", "wrong type"),
+        ("[builtins.run_command]\nallow = [1]", "list of words"),
         ("[mcpServers.files]\ncommand = 'x'", "allows no tool"),
         ("[mcpServers.files]\ncommand = 'x'\nallow = ['a']\nenv = 3", "files"),
     ],
