@@ -18,6 +18,7 @@ from mcp.shared.exceptions import ConnectionClosedError, MCPError, SessionNotFou
 from mcp_types import CallToolResult
 from mcp_types import Tool as Listed
 
+from turnrail.core.errors import one_line
 from turnrail.core.redaction import Redactor
 from turnrail.tools.context import OutcomeUnknown, ToolError
 from turnrail.tools.mcp.config import MCPServer
@@ -171,4 +172,4 @@ class Link:
 def _cause(error: BaseException) -> str:
     while isinstance(error, BaseExceptionGroup):
         error = error.exceptions[0]
-    return " ".join(str(error).split())[:300] or type(error).__name__
+    return one_line(error)
