@@ -2,7 +2,7 @@ import os
 import uuid
 
 import pytest
-from hypothesis import settings
+from hypothesis import HealthCheck, settings
 
 os.environ.update(
     ANONYMIZED_TELEMETRY="False",
@@ -11,7 +11,14 @@ os.environ.update(
     LANGGRAPH_NO_VERSION_CHECK="1",
     LANGSMITH_TRACING="false",
 )
-settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    max_examples=60,
+    database=None,
+    suppress_health_check=[HealthCheck.too_slow],
+)
 settings.load_profile("seeded")
 
 

@@ -6,7 +6,7 @@ import subprocess
 import sys
 
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from turnrail.cli.output import plain
@@ -76,7 +76,6 @@ def test_on_a_terminal_no_escape_or_markup_of_the_model_takes_effect(handbook):
     assert screen.count(rb"\u001b]0;owned\u0007[blink]loud[/blink]") >= 2
 
 
-@settings(suppress_health_check=[HealthCheck.too_slow])
 @given(st.text())
 def test_made_safe_json_is_the_same_json(text):
     safe = plain(json.dumps(text, ensure_ascii=False))

@@ -1,5 +1,5 @@
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.desk import LOOKUP
@@ -95,7 +95,6 @@ json_values = st.recursive(
 )
 
 
-@settings(suppress_health_check=[HealthCheck.too_slow])
 @given(words, json_values)
 def test_a_written_case_reads_back_the_same(tmp_path_factory, text, value):
     case = Case(name="c", question=f"Q{text}", expect={"calls": [{"tool": "t", "args": {"a": value}}]})
