@@ -1,4 +1,5 @@
 import json
+import subprocess
 import sys
 
 from turnrail.agent.config import load_agent, store_url
@@ -71,3 +72,15 @@ def test_the_flags_of_ask_suit_the_other_commands(cli, folder, serve):
     for line in [*lines, "eval run --live", "prune"]:
         done = cli(*line.split(), *flags)
         assert done.exit_code == 0, (line, done.stderr)
+
+
+def test_a_file_that_the_users_module_left_open_is_flushed_at_exit(folder):
+    (folder / "own.py").write_text(
+        "from turnrail import Agent\n"
+        "from turnrail.testing import ScriptedModel\n"
+        "log = open('log.txt', 'w')\n"
+        "log.write('kept')\n"
+        "def agent(): return Agent(ScriptedModel('Hello.'))\n"
+    )
+    subprocess.run([sys.executable, "-m", "turnrail", "ask", "Hi", "--agent", "own:agent"], check=True)
+    assert (folder / "log.txt").read_text() == "kept"

@@ -22,7 +22,6 @@ _AS_GIVEN = ("store", "instructions", "skills", "memory", "locale", "prompts")
 def load_agent(spec: str | None = None, config: str | None = None, **flags: Any) -> "Agent":
     """Flags replace the file's settings, and both replace the arguments of the user's own agent."""
     from turnrail.agent.agent import Agent
-    from turnrail.agent.importing import import_agent
 
     settings, folder = _settings(spec, config, flags)
     arguments = _arguments(settings)
@@ -31,6 +30,8 @@ def load_agent(spec: str | None = None, config: str | None = None, **flags: Any)
         return Agent(**arguments)
     if "tools" in arguments:
         raise ConfigError(f"The tools of {settings.agent} are set in its code; add these there.")
+    from turnrail.agent.importing import import_agent
+
     agent = import_agent(settings.agent, Path() if spec else folder)
     return agent.variant(**arguments) if arguments else agent
 

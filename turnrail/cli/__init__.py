@@ -1,5 +1,6 @@
 """The `turnrail` command. A command's module is imported only when it runs, so `--help` is instant."""
 
+import atexit
 import gc
 import io
 import sys
@@ -87,9 +88,16 @@ class _Commands(click.Group):
             return super().invoke(ctx)
 
 
+def _skip_the_last_collection() -> None:
+    """It takes a third of a second. A user's module may leave a file open, which only it would flush."""
+    if "turnrail.agent.importing" not in sys.modules:
+        gc.freeze()
+
+
 @click.group("turnrail", cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="turnrail", message="%(package)s %(version)s")
 def main() -> None:
     """Run agents whose answers are audited, whose actions are approved and whose turns replay."""
+    atexit.register(_skip_the_last_collection)
     if isinstance(sys.stdout, io.TextIOWrapper):  # A pipe's own encoding may not hold the answer.
         sys.stdout.reconfigure(encoding="utf-8")
