@@ -12,6 +12,7 @@ from turnrail import Knowledge
 from turnrail.core.errors import ConfigError, InputError, StoreError
 from turnrail.retrieval import readers
 from turnrail.retrieval.files import Source
+from turnrail.retrieval.manifest import Manifest
 
 
 def sources(knowledge, query, **options):
@@ -211,6 +212,12 @@ async def test_cancelling_start_stops_the_ingestion(docs, index, monkeypatch):
     release.set()
     assert len(knowledge.ingest().added) == 2
     assert names == ["refunds.md", "refunds.md", "warehouse.txt"]
+
+
+def test_a_manifest_that_lists_no_holds_is_read():
+    listed = '{"documents": [["a.md", "d", [[], [], false], "/a.md", "s", "", "seg", 2, 3]]}'
+    [document] = Manifest.model_validate_json(listed).documents
+    assert (document.segment, document.first, document.size, document.held_for) == ("seg", 2, 3, "")
 
 
 def test_a_damaged_index_says_what_to_do(docs, index):

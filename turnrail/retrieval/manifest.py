@@ -21,7 +21,7 @@ class Labels(NamedTuple):
 
 
 class Document(NamedTuple):
-    """A file or an added text. A tuple, because an index may list a million."""
+    """A file or an added text. A tuple, because an index may list a million. New fields go last."""
 
     name: str
     digest: str
@@ -32,12 +32,12 @@ class Document(NamedTuple):
     """The file's size and times when it was last read."""
     problem: str = ""
     """Why it could not be read."""
-    held_for: str = ""
-    """The path of a labelled file that has gone and that this one may be. While set, it is not read."""
     segment: str = ""
     first: int = 0
     size: int = 0
     """Its chunks are rows `first` to `first + size` of the segment."""
+    held_for: str = ""
+    """The path of a labelled file that has gone and that this one may be. While set, it is not read."""
 
     @property
     def version(self) -> str:
