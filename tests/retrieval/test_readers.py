@@ -15,7 +15,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 from openpyxl.styles import Font
 from pypdf import PdfWriter
-from pypdf.generic import DictionaryObject, NameObject, StreamObject, TextStringObject
+from pypdf.generic import (
+    DictionaryObject,
+    IndirectObject,
+    NameObject,
+    NumberObject,
+    StreamObject,
+    TextStringObject,
+)
 
 from turnrail import Knowledge
 from turnrail.core.errors import InputError
@@ -326,6 +333,13 @@ def test_a_merged_heading_takes_no_row_of_data_into_the_header():
     assert worksheet(rows, "B1:C1") == ["Name: Ann\nName: Lee\nAge: 30", "Name: Bo\nName: Ek\nAge: 40"]
 
 
+def test_a_row_that_repeats_a_word_is_not_taken_into_a_merged_header():
+    header = ["Country", "Carriers", None, "Tracked", "Insured"]
+    rows = [header, ["France", "DHL", "DHL", "Yes", "Yes"], ["Spain", "GLS", "UPS", "Yes", "No"]]
+    france, *_ = worksheet([*rows, ["Italy", "BRT", "UPS", "No", "No"]], "B1:C1")
+    assert france == "Country: France\nCarriers: DHL\nCarriers: DHL\nTracked: Yes\nInsured: Yes"
+
+
 def test_a_bold_row_of_numbers_is_a_header():
     assert worksheet([[1, 5, 20], [4, 9, 30]], bold_row=1) == ["1: 4\n5: 9\n20: 30"]
 
@@ -407,3 +421,30 @@ def test_a_pdf_gives_footnote_marks_broken_words_and_form_fields(tmp_path):
     (tmp_path / "a.pdf").write_bytes(pdf(page, field=("Owner", "Anna Berg")))
     [hit] = Knowledge(tmp_path / "a.pdf").search("reimbursement")
     assert hit.text == "It costs $25^1 before reim-\nbursement.\n\nOwner: Anna Berg"
+
+
+def test_an_equation_keeps_its_numbers_apart():
+    def part(tag, text):
+        return f"<m:{tag}><m:r><m:t>{text}</m:t></m:r></m:{tag}>"
+
+    half = f"<m:f>{part('num', 1)}{part('den', 2)}</m:f>"
+    power = f"<m:sSup>{part('e', '×10')}{part('sup', 'n+3')}</m:sSup>"
+    equation = f"<m:oMath {nsdecls('m')}>{half}{power}</m:oMath>"
+    document, deck = docx.Document(), pptx.Presentation()
+    document.add_paragraph()._p.append(docx.oxml.parse_xml(equation))
+    box = deck.slides.add_slide(deck.slide_layouts[6]).shapes.add_textbox(0, 0, 9, 9)
+    box.text_frame.paragraphs[0]._p.append(pptx.oxml.parse_xml(equation))
+    assert read("a.docx", saved(document.save)) == [("", "1/2×10^(n+3)")]
+    assert read("a.pptx", saved(deck.save)) == [("slide 1", "1/2×10^(n+3)")]
+
+
+@pytest.mark.parametrize("key", ["/F", "/Parent", "/Annots"])
+def test_a_hidden_or_dangling_form_field_leaves_the_page_as_it_prints(key):
+    writer = PdfWriter(clone_from=io.BytesIO(pdf("It costs $25.", field=("Margin", "40%"))))
+    [page] = writer.pages
+    field = page.annotations[0].get_object()
+    if key == "/Parent":
+        del field["/V"]
+    owner = page if key == "/Annots" else field
+    owner[NameObject(key)] = NumberObject(2) if key == "/F" else IndirectObject(99, 0, writer)
+    assert read("a.pdf", saved(writer.write)) == [("page 1", "It costs $25.")]

@@ -5,10 +5,12 @@ import logging
 import math
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from itertools import pairwise
 from typing import Any
 
 from pypdf import PageObject, PasswordType, PdfReader
+from pypdf.constants import AnnotationFlag
 from pypdf.errors import DependencyError
 from pypdf.generic import DictionaryObject, TextStringObject
 
@@ -57,11 +59,13 @@ def _text(page: PageObject) -> str:
 
 def _form_values(page: PageObject) -> Iterator[str]:
     """What was typed into a form's fields is no part of the page's own text."""
-    for annotation in (each.get_object() for each in page.annotations or ()):
-        if isinstance(annotation, DictionaryObject) and annotation.get("/Subtype") == "/Widget":
-            name, value = annotation.get_inherited("/T", ""), annotation.get_inherited("/V")
-            if isinstance(value, TextStringObject) and value.strip():
-                yield f"{name}: {value}"
+    with suppress(AttributeError):  # How pypdf meets a reference to nothing, which viewers pass over.
+        for annotation in (each.get_object() for each in page.annotations or ()):
+            if isinstance(annotation, DictionaryObject) and annotation.get("/Subtype") == "/Widget":
+                name, value, flags = map(annotation.get_inherited, ("/T", "/V", "/F"))
+                is_hidden = isinstance(flags, int) and flags & AnnotationFlag.HIDDEN
+                if isinstance(value, TextStringObject) and value.strip() and not is_hidden:
+                    yield f"{name}: {value}" if name else value
 
 
 def _with_whole_words(chunk: Chunk) -> Chunk:

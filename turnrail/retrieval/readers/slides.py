@@ -6,7 +6,7 @@ from typing import Any
 import pptx
 
 from turnrail.retrieval.chunks import Chunk, Heading, prose, raised
-from turnrail.retrieval.readers.office import checked_package
+from turnrail.retrieval.readers.office import checked_package, with_math_signs
 from turnrail.retrieval.readers.tables import Cell, HeaderRow, Merged, table_text
 
 _A = "{http://schemas.openxmlformats.org/drawingml/2006/main}"
@@ -42,11 +42,17 @@ def _text(element: Any) -> str:
 def _run_text(run: Any) -> str:
     if run.tag == f"{_A}br":
         return "\n"
-    text = "".join(each.text or "" for each in run.iter("{*}t"))
+    text = _characters(run)
     style: Any = next((each.attrib for each in run.iterchildren(f"{_A}rPr")), {})
     if style.get("strike", "noStrike") != "noStrike":
         return ""
     return raised(text) if float(style.get("baseline", "0").rstrip("%")) > 0 else text
+
+
+def _characters(element: Any) -> str:
+    if element.tag.endswith("}t"):  # Of a run or of an equation.
+        return str(element.text or "")
+    return with_math_signs(element.tag, "".join(map(_characters, element.iterchildren("*"))))
 
 
 def _rows(table: Any) -> Iterator[list[Cell]]:

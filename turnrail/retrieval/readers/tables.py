@@ -161,10 +161,13 @@ def _heads_groups(first: _Row, second: _Row) -> bool:
     """Whether a header has two rows, as with 2024 merged over H1 and H2."""
     if len(first.values) < 2 or first.repeats <= second.repeats:
         return False
-    names = second.values
-    if len(set(names)) < len(names) and not any(map(_NUMBER.fullmatch, names)):
+    # One sign is a name that comes again under another merged cell, and never under the same one.
+    grouped = [column for column in second.filled if not first.repeats.isdisjoint((column, column + 1))]
+    pairs = {(first.at(column), second.at(column)) for column in grouped}
+    is_repeated = len({name for _, name in pairs}) < len(pairs) == len(grouped)
+    if is_repeated and not any(map(_NUMBER.fullmatch, second.values)):
         return True
-    # Otherwise the sign is a first column whose one name serves both rows.
+    # The other is a first column whose one name serves both rows.
     corner = min(first.filled + second.filled)
     return corner not in first.filled or second.at(corner) in ("", first.at(corner))
 

@@ -11,7 +11,7 @@ import docx
 from docx.oxml import parse_xml
 
 from turnrail.retrieval.chunks import Chunk, Heading, prose, raised
-from turnrail.retrieval.readers.office import checked_package
+from turnrail.retrieval.readers.office import checked_package, with_math_signs
 from turnrail.retrieval.readers.tables import MAX_SPAN, Cell, HeaderRow, Merged, table_text
 
 _W = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
@@ -72,7 +72,7 @@ class _Reader:
             return ""
         text = _MARKS.get(element.tag) or "".join(self._text(child, attached) for child in _seen(element))
         is_raised = element.tag == f"{_W}r" and element.rPr is not None and element.rPr.superscript
-        return raised(text) if is_raised else text
+        return raised(text) if is_raised else with_math_signs(element.tag, text)
 
     def _row(self, row: Any) -> list[Cell]:
         cells: list[Cell] = [""] * min(row.grid_before, MAX_SPAN)
