@@ -139,3 +139,29 @@ async def test_an_amount_passed_for_one_record_does_not_vouch_for_another():
     both = {part: [*first[part], *second[part]] for part in first}
     assert await codes("B-20 got $55.", "off", **both) == []
     assert await codes("B-20 got $40.", "off", **both) == ["exact_value_mismatch"]
+
+
+@pytest.mark.parametrize(
+    ("record", "wrong", "right"),
+    [
+        ({"total": 120, "shipping": 20}, "The total is $100.", "It is $100 before shipping."),
+        ({"in_stock": 12, "reserved": 5}, "There are 7 in stock.", "There are 7 available."),
+        ({"refund": 49.99, "quantity": 2}, "Your refund is $47.99.", "Your refund is $49.99."),
+    ],
+)
+async def test_one_field_less_another_passes_only_as_a_remainder(record, wrong, right):
+    assert not (await FACTS.acheck(wrong, [record])).passed
+    assert (await FACTS.acheck(right, [record])).passed
+
+
+async def test_a_discount_does_not_say_that_a_switch_is_off():
+    offer = [{"free_shipping": False, "discount_percent": 10}]
+    assert not (await FACTS.acheck("You get free shipping and 10% off.", offer)).passed
+    assert (await FACTS.acheck("Free shipping is off.", offer)).passed
+
+
+async def test_many_numbers_in_data_leave_room_for_a_period_in_prose():
+    order = {"lines": [{"quantity": 1, "price": 100 + n} for n in range(15)], "delivered": "2026-05-07"}
+    evidence = [order, "Returns are taken for 30 days."]
+    assert (await FACTS.acheck("You can return it until June 6.", evidence)).passed
+    assert not (await FACTS.acheck("You can return it until June 9.", evidence)).passed

@@ -161,3 +161,22 @@ def test_any_text_scans_in_order_and_supports_itself(text):
     FACTS.check(f"It is {text}", ["Something else: 5 days, $3, March 4."])
     issues = FACTS.check(f"It is {text}".replace("[", ""), [f"It is {text}".replace("[", "")]).issues
     assert not issues
+
+
+@pytest.mark.parametrize(
+    ("evidence", "right", "wrong"),
+    [
+        ("Fees for 2024-2025.", "It is for 2024-25.", "It is for 2024-26."),
+        ("Fees for 2024-25.", "It is for 2024-2025.", "It is for 2024-2026."),
+        ("The plan for 2024. We open in March.", "We open in March 2024.", "We open in April 2024."),
+    ],
+)
+async def test_a_year_may_be_cut_short_or_stand_apart_from_its_month(evidence, right, wrong):
+    assert (await FACTS.acheck(right, [evidence])).passed
+    assert not (await FACTS.acheck(wrong, [evidence])).passed
+
+
+async def test_only_a_monthly_price_makes_a_yearly_one():
+    assert (await FACTS.acheck("That is $720 a year.", ["It costs $60 a month."])).passed
+    assert not (await FACTS.acheck("That is $720 a year.", ["It costs $60 a week."])).passed
+    assert not (await FACTS.acheck("The annual fee is $5.", ["The annual fee is $60."])).passed

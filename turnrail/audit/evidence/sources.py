@@ -10,7 +10,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from turnrail.audit.language.text import Text
-from turnrail.audit.values.moments import clock
+from turnrail.audit.values.moments import MONTH_NAMES, clock
 from turnrail.audit.values.scanning import scan
 from turnrail.audit.values.units import CENT, LABEL, MONEY, PERCENT, Unit
 from turnrail.audit.values.value import Day, Value, number
@@ -121,6 +121,12 @@ class Sources:
             years = {known[0] for known in entry.value.days if known[1] == month and date in (0, known[2])}
             if not year or year in years or (0 in years and self.holds(number(year))):
                 yield entry
+        # Prose takes a month from its year: "The plan for 2024. We open in March."
+        if month and not date and (month, 0) not in self._keyed and self.holds(number(year)):
+            name = MONTH_NAMES[month - 1]
+            for text in self.texts:
+                if name in text.words and name.title() in text.raw:
+                    yield Entry(Value(FactKind.DATE), {}, text=text)
 
     def _spelled_apart(self, value: Value) -> list[Entry]:
         """A17 where the evidence has "A 17", or a part of a longer address or number."""

@@ -20,6 +20,7 @@ from turnrail.core.evidence import FactKind
 _MOST_BEFORE, _MOST_AFTER, _MOST_ASKED, _MOST_KNOWN = 6, 3, 6, 24
 _COMPARED = re.compile(r"[ *]+(?:more|less|extra|[a-z]+er) than")
 _YEARLY = re.compile("year|annual|年")
+_MONTHLY = re.compile(r"month|\bmo\b|月")
 
 
 class Working:
@@ -42,13 +43,19 @@ class Working:
         at = bisect_left(self._positions, value.start)
         near = self._supported[max(0, at - _MOST_BEFORE) : at + _MOST_AFTER]
         shown = [*self._asked, *near, *self._derived[-2:]]
-        if value.kind is FactKind.MONEY and _YEARLY.search(self._lowered, *sentence):
+        if value.kind is FactKind.MONEY and _YEARLY.search(self._lowered, *sentence) and self._has_months:
             shown.append(number(12))
         starts = self._known if _COMPARED.match(self._lowered, value.end) else self._asked
         if _follows(value, shown, self._known) or _is_gap(value, [*starts, *self._derived[-1:]], self._known):
             self._derived.append(value)
             return True
         return False
+
+    @cached_property
+    def _has_months(self) -> bool:
+        """Whether the turn speaks of months, without which a year gives no reason for a factor of 12."""
+        sources = (text.lowered for text in self._grounds.texts)
+        return any(map(_MONTHLY.search, (self._lowered, self._grounds.case.question.lower(), *sources)))
 
     @cached_property
     def _asked(self) -> list[Value]:
@@ -59,16 +66,17 @@ class Working:
     def _known(self) -> list[Value]:
         """The rates, prices, periods and dates that may be used unshown."""
         standing = islice(self._grounds.background(), 3)
-        known = []
+        known: list[Value] = []
+        bare: list[Value] = []
         for entry in chain(self._grounds.found.entries, *(sources.entries for sources in standing)):
             value = entry.value
             if value.unit or value.days or value.minutes or "°" in value.noun:
                 known.append(value)
-            elif entry.text is None and value.numeric:  # A price in JSON has no sign of being one.
-                known.append(number(value.amount, MONEY))
+            elif entry.text is None and value.numeric and len(bare) < _MOST_KNOWN:
+                bare.append(number(value.amount, MONEY))  # A price in JSON has no sign of being one.
             if len(known) == _MOST_KNOWN:
                 break
-        return known
+        return known + bare[: _MOST_KNOWN - len(known)]
 
 
 def _is_operand(value: Value) -> bool:

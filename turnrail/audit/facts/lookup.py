@@ -25,6 +25,11 @@ _HEDGE = re.compile(
     r"|[~约近]|超过|不到) ?$"
 )
 _HEDGE_AFTER = re.compile(r"\+|[多余]|左右| or so")
+_REMAINDER = re.compile(
+    r"\b(?:left|leav(?:es|ing)|remain\w*|available|unused|outstanding|still|another|more|less|fewer|than"
+    r"|short|difference|sav(?:e[sd]?|ings?)|(?:up|down|over|under) by|before|after|without|excluding|net)\b"
+    r"|[剩还差多少省]|可用"
+)
 _SCALE = re.compile(r"(?:out of(?: a possible)?|scale of(?: 1 to)?|满分为?) ?$")
 _LAST_DIGITS = re.compile(r"(?:ending(?: in| with)?|ends (?:in|with)|digits(?: are)?:?|尾号为?|[*•]) ?$")
 
@@ -115,7 +120,9 @@ class Lookup:
             digits = lowered[value.start : value.end]
             yield from (entry for entry in sources.entries if entry.value.key.endswith(digits))
         if sources.fields:
-            yield from self._totals(sources).matches(value)
+            around = max(0, value.start - 40), value.end + 30
+            is_remainder = _REMAINDER.search(lowered, *around) is not None
+            yield from self._totals(sources).matches(value, is_remainder=is_remainder)
 
     def _states_no_fact(self, value: Value) -> bool:
         """The top of a scale, the answer's own length in words, or a figure of speech."""

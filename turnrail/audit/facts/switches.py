@@ -17,7 +17,7 @@ _SHORT_ANSWER = 80
 _AUXILIARIES = ("is", "has", "was", "can")
 _UNASSERTED = re.compile(
     r"\b(?:if|whether|once|when|until|will|would|non|yet|soon|expected|before|be|being|out of|back)\b"
-    r"|\b(?:off|disabled)\b|\?"
+    r"|\b(?:(?<![\d%] )off|disabled)\b|\?"
 )
 
 

@@ -23,16 +23,17 @@ class Totals:
     def __init__(self, sources: Sources) -> None:
         self._sources = sources
 
-    def matches(self, value: Value) -> Iterator[Entry]:
+    def matches(self, value: Value, *, is_remainder: bool) -> Iterator[Entry]:
+        """Only what the answer calls a remainder may be one field less another."""
         for column in self._columns:
             if comparable(value.unit, column[0].value.unit):
                 yield from _column_results(column, value)
         for row in self._rows:
             for first, second in combinations(row, 2):
                 a, b = first.value.base, second.value.base
-                results = (
-                    (a - b, a + b, a * b) if value.step < 1 or value.kind is FactKind.MONEY else (a - b,)
-                )
+                results = [a - b] if is_remainder else []
+                if value.step < 1 or value.kind is FactKind.MONEY:
+                    results += (a + b, a * b)
                 if any(value.equals(result) for result in results):
                     yield Entry(value, first.place)
         if value.kind is FactKind.NUMBER and value.step == 1:

@@ -232,6 +232,8 @@ def _share(first: Value, second: Value) -> None:
         if second.step >= 1000 > first.amount:
             scale = next((scale for scale in (1e12, 1e9, 1e8, 1e6, 1e4) if second.amount >= scale), 1e3)
             first.otherwise += ((number(first.amount * scale, first.unit, step=first.step * scale),),)
+        elif first.amount >= 1000 and first.amount % 100 < second.amount < 100:
+            second.otherwise += ((number(first.amount // 100 * 100 + second.amount),),)  # 1998-99
         if first.unit is None and first.amount < second.amount:
             first.unit, first.kind = second.unit, second.kind
     elif first.unit is None and first.step == 1:
