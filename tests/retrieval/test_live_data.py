@@ -116,3 +116,10 @@ def test_a_wrong_declaration_is_refused_at_once(orders, tmp_path):
         LiveData(sql="SELECT 1", database=tmp_path / "absent.db", description="x")
     with pytest.raises(ConfigError, match="takes a function"):
         LiveData("SELECT 1")
+
+
+@pytest.mark.parametrize("mistake", [{"subject": "order"}, {"facts": [Fact(name="order", required=True)]}])
+async def test_a_column_that_the_query_lacks_is_not_silently_unchecked(orders, mistake):
+    assert (
+        "no column 'order', only id, total" in (await fetch(orders(MINE, **mistake), order_id="A-17")).error
+    )

@@ -65,6 +65,11 @@ class LiveData:
         self._columns = {fact.name: fact for fact in declared}
         self._subject = subject
 
+    @property
+    def named_columns(self) -> set[str]:
+        """Those that `facts` and `subject` speak of."""
+        return {*self._columns, self._subject} if self._subject else set(self._columns)
+
     def facts_of(self, rows: Sequence[Mapping[str, Any]]) -> Iterator[Fact]:
         few = sum(map(len, rows)) <= _PLAIN_FACTS
         for row in rows:

@@ -37,9 +37,15 @@ def _as_function(data: LiveData, query: ReadOnlyQuery) -> Callable[..., Any]:
             )
         values = to_jsonable_python(args) | {HOST_PARAMETER: _context.user}
         try:
-            return query.rows(values, data.max_rows + 1, data.timeout, _context.cancellation)
+            rows = query.rows(values, data.max_rows + 1, data.timeout, _context.cancellation)
         except TurnrailError as error:
             raise ToolError(str(error)) from None
+        if rows and (missing := data.named_columns - rows[0].keys()):
+            raise ToolError(
+                f"The query gives no column {min(missing)!r}, only {', '.join(rows[0])}; "
+                "the host must correct facts= or subject=."
+            )
+        return rows
 
     # With a signature, the schema and the checks of the arguments are those of any other tool.
     types = {"_context": ToolContext, **data.parameters}
