@@ -61,6 +61,15 @@ def test_doctor_names_the_state_and_the_next_step(cli, serve, folder, monkeypatc
     assert (code, state) == (1, "error") and "key" in advice
 
 
+def test_doctor_finds_a_skill_that_would_stop_the_start(cli, serve, folder):
+    (folder / "SKILL.md").write_text(
+        "---\nname: orders\ndescription: Orders.\nallowed-tools: refund\n---\nAsk."
+    )
+    (folder / "turnrail.toml").write_text('skills = "SKILL.md"')
+    result = cli("doctor", "--model", "scripted", "--base-url", serve().url)
+    assert result.exit_code == 1 and "no tool 'refund'" in result.stdout
+
+
 def test_doctor_points_at_what_waits(cli, refund_desk):
     refund_desk(call("refund", order_id="17", cents=9))
     cli("ask", "Refund me")

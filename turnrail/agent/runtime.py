@@ -110,10 +110,13 @@ class Runtime:
         parts = Parts(self.model, tools, policy, self.knowledge, self.memory, self.router, self.auditor.judge)
         return Kit(setup, self.prompts, parts)
 
-    async def _start(self) -> None:
-        await self.store.offload(self.store.open)
+    async def start_tools(self) -> None:
         await self.toolbox.start()
         check_skills(self.skills, self.toolbox.tools)
+
+    async def _start(self) -> None:
+        await self.store.offload(self.store.open)
+        await self.start_tools()
         if self.knowledge is not None:
             await self.knowledge.start()
         await asyncio.to_thread(self.prompts.warm)

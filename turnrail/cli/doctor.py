@@ -53,7 +53,7 @@ def _try_start(runtime: "Runtime") -> tuple[str, list[Check]]:
     from turnrail.graph.supervisor import Supervisor
 
     toolbox = runtime.toolbox
-    supervisor = Supervisor(runtime.models, toolbox.start, toolbox.stop, lambda: None)
+    supervisor = Supervisor(runtime.models, runtime.start_tools, toolbox.stop, lambda: None)
     names = ", ".join(model.capabilities.model for model in runtime.models)
     if remedy := supervisor.inspect():
         status: Literal["note", "problem"] = "note" if supervisor.state == "missing_model" else "problem"
