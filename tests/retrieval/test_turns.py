@@ -126,3 +126,15 @@ def test_a_running_conversation_finds_what_another_process_ingests(docs, tmp_pat
         elsewhere("Knowledge(sys.argv[1], index=sys.argv[2]).ingest()", docs, tmp_path / "index")
         turn = agent.run("Do gift cards expire?", session="s")
     assert [citation.source for citation in turn.citations] == ["gifts.md"]
+
+
+def test_documents_that_are_all_skipped_are_not_a_silently_empty_base(tmp_path, caplog):
+    folder = tmp_path / "papers"
+    folder.mkdir()
+    (folder / "terms.doc").write_text("Returns are free.")
+    for warned in (True, False):
+        caplog.clear()
+        knowledge = Knowledge(folder, index=tmp_path / "index")
+        with Agent(ScriptedModel(), knowledge=knowledge, store=":memory:"):
+            assert ("is empty: files such as terms.doc" in caplog.text) is warned
+        (folder / "terms.md").write_text("Returns are free.")

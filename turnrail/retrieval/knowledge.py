@@ -137,8 +137,14 @@ class Knowledge:
             abandoned = True
 
     def _prepare(self, progress: Progress) -> None:
-        for name, problem in self.ingest(progress).failed.items():
+        report = self.ingest(progress)
+        for name, problem in report.failed.items():
             _log.warning("%s was left out of the knowledge base. %s", name, problem)
+        if report.skipped and not report.chunks:
+            _log.warning(
+                "The knowledge base is empty: files such as %s have no reader; convert them.",
+                report.skipped[0],
+            )
 
     def _ready(self, progress: Progress = _quietly) -> "Collection":
         if self._collection and self._collection.index.is_lost:
