@@ -142,6 +142,13 @@ def test_new_input_during_a_pause_asks_the_same_again(thread):
     assert (asked(again), said(again), thread.effects) == (asked(paused), ["Refund"], [])
 
 
+def test_the_client_is_told_what_is_wrong_with_its_input(thread):
+    with pytest.raises(Exception, match="send one in `messages`"):
+        thread.client.runs.wait(thread.id, "agent", input={"question": "Hi"})
+    with pytest.raises(Exception, match="message is empty"):
+        thread.run(" ")
+
+
 def test_a_malformed_resume_asks_again_and_an_edit_then_runs(thread):
     thread.run("Refund")
     assert "decisions" in thread.run(command={"resume": "yes"})["__interrupt__"][0]["value"]["problem"]

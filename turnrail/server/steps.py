@@ -59,10 +59,14 @@ class ServedSteps:
             return self._loaded
 
     async def step(self, state: State, values: ThreadValues, config: RunnableConfig) -> Command[Any]:
-        caller = caller_of(config)
-        if caller.user is None:
-            caller = caller._replace(user=self._user, groups=caller.groups or self._groups)
-        command = await self._route(state, values, caller)
+        try:
+            caller = caller_of(config)
+            if caller.user is None:
+                caller = caller._replace(user=self._user, groups=caller.groups or self._groups)
+            command = await self._route(state, values, caller)
+        except InputError as error:
+            # The server tells its client the message of a few built-in exceptions only.
+            raise ValueError(str(error)) from error
         if command.update:
             command.update["turn"]["run"] = caller.run
         return command
