@@ -116,3 +116,11 @@ def test_an_approver_sees_whose_call_it_is(cli, refund_desk):
     refund_desk(REFUND)
     cli("ask", "--user", "mei", "Refund it")
     assert "for user mei" in cli("approvals").stdout
+
+
+def test_an_approvals_id_in_place_of_its_turns_is_pointed_out(cli, refund_desk):
+    refund_desk(REFUND)
+    turn, approval = paused(cli)
+    for command in ("cancel", "trace"):
+        refused = cli(command, approval)
+        assert refused.exit_code == 2 and f"its turn is {turn['id']}." in refused.stderr

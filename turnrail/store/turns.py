@@ -1,5 +1,6 @@
 """Turns: each one's status and its latest durable state."""
 
+import re
 from typing import NamedTuple
 
 from turnrail.core.errors import NotFound
@@ -70,7 +71,9 @@ def get(tx: Tx, turn: str) -> TurnRow:
 
 
 def unknown(turn: str) -> NotFound:
-    return NotFound(f"There is no turn {turn!r} in this store; check the id and the store.")
+    if approval := re.fullmatch(r"([a-z0-9]{12})-\d+", turn):
+        return NotFound(f"There is no turn {turn!r}; if that is an approval's id, its turn is {approval[1]}.")
+    return NotFound(f"There is no turn {turn!r} in this store, or it was pruned; check the id and the store.")
 
 
 def state(tx: Tx, turn: str) -> TurnState:
