@@ -83,13 +83,6 @@ def test_the_plan_gives_skills_open_steps_and_the_wish_to_clarify():
     assert "Upsell." not in text and "Find it" not in text
 
 
-def test_a_step_whose_tool_failed_leaves_the_plan():
-    steps = [{"goal": "Find it", "tool": "lookup"}, {"goal": "Pay back", "tool": "refund"}]
-    turn = turn_of(plan={"execution": {"steps": steps}}, rounds=(round_of(status=CallStatus.FAILED),))
-    text = all_text(prompt_for(turn))
-    assert "Pay back" in text and "Find it" not in text
-
-
 def test_passages_are_numbered_in_this_turn_and_not_in_history():
     found = round_of(evidence=(passage(2, "Sale ends Friday.", "web"),))
     turn = turn_of(evidence=(passage(1, "Three days.", location="Refunds"),), rounds=(found,))

@@ -1,6 +1,5 @@
 """What the model is told about this request in particular: the plan, a retry, a rejected draft."""
 
-from turnrail.core.calls import CallStatus
 from turnrail.core.sizes import Size, as_json
 from turnrail.core.states import State
 from turnrail.core.turn import Retry, TurnState
@@ -45,12 +44,11 @@ def _plan_hint(prompts: Prompts, turn: TurnState) -> str:
     steps = turn.planned.execution.steps
     if not steps:
         return ""
-    failed = {each.tool for each in turn.envelopes if each.status is not CallStatus.OK and not each.invalid}
     done = {each.tool for each in turn.prefilled if not each.invalid}
     left = [
         {"goal": step.goal, "tool": step.tool or "", "required": step.required}
         for step in steps
-        if step.tool not in failed | done
+        if step.tool not in done
     ]
     return prompts.part("execution_plan", turn.request.locale, steps=left) if left else ""
 

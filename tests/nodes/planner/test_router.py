@@ -200,3 +200,18 @@ def test_a_callers_mistake_raises_before_any_turn(run, options, message):
 def test_a_router_that_cannot_work_is_refused(options):
     with pytest.raises(ConfigError):
         Router(**options)
+
+
+def test_a_step_whose_tool_failed_is_no_longer_in_the_prompt():
+    @tool(effect="read_only")
+    def stock() -> int:
+        """Count the stock."""
+        raise OSError("The warehouse is down.")
+
+    steps = [PlanStep(goal="COUNT-IT", tool="stock"), PlanStep(goal="PAY-IT", tool="refund")]
+    model = ScriptedModel(call("stock"), "I do not know.")
+    router = Router(lambda routing: Route(steps=steps))
+    with Agent(model, tools=[stock, refund], router=router, store=":memory:") as agent:
+        agent.run("Go.")
+    before, after = (request.prompt.messages[0].text for request in model.requests)
+    assert "COUNT-IT" in before and "COUNT-IT" not in after and "PAY-IT" in after
