@@ -149,3 +149,12 @@ def test_an_untrusted_folder_may_lose_files_but_not_its_mark(hr, ingest):
     assert ingest()[1].added == ("hours.md",)
     (inbox.rename(hr.with_name("mail")) / "2.md").write_text("Ticket, edited")
     assert "was untrusted" in ingest()[1].failed["mail/2.md"]
+
+
+def test_a_file_that_was_archived_to_make_way_for_another_keeps_its_groups(hr, ingest):
+    (hr / "pay.md").rename(hr.parent / "pay-2026.md")
+    (hr / "pay.md").write_text("Each salary rises in May.")
+    for _ in range(2):
+        knowledge, _ = ingest()
+        assert not knowledge.search("salary")
+        assert len(knowledge.search("salary", groups=["hr"])) == 2

@@ -1,8 +1,8 @@
 """Keeping labels on files that move, although rules are kept by path.
 
-A file with a missing file's content or name is that file, and gets a rule with its labels. Any other new
-file may be a missing one that was renamed and edited. Nothing can tell, so if it would be less guarded
-than the missing one, it is held back until its own path is labelled.
+A file with a missing or replaced file's content, or a missing one's name, is that file, and gets a rule
+with its labels. Any other new file may be a missing one that was renamed and edited. Nothing can tell, so
+if it would be less guarded than the missing one, it is held back until its own path is labelled.
 """
 
 import os
@@ -33,8 +33,11 @@ def follow(known: Mapping[str, Document], stale: Sequence[Document], rules: Rule
     if not labelled:
         return moves
     missing = [each for each in labelled if not os.path.exists(each.path)]
-    by_digest = {each.digest: each for each in missing if each.digest}
-    stale = [each._replace(digest=_digest(each.path) if missing else "") for each in stale]
+    stale_paths = {each.path for each in stale}
+    # A file may also have moved away from a path that another has taken since.
+    replaced = [each for each in labelled if each.path in stale_paths and _digest(each.path) != each.digest]
+    by_digest = {each.digest: each for each in (*replaced, *missing) if each.digest}
+    stale = [each._replace(digest=_digest(each.path) if by_digest else "") for each in stale]
     origins = {each.name: _origin(each, known.get(each.name), by_digest) for each in stale}
     moved = [(old, new) for new in stale if (old := origins[new.name]) and old.path != new.path]
     unedited = [(old, new) for old, new in moved if old.digest == new.digest]
