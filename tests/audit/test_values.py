@@ -180,3 +180,17 @@ async def test_only_a_monthly_price_makes_a_yearly_one():
     assert (await FACTS.acheck("That is $720 a year.", ["It costs $60 a month."])).passed
     assert not (await FACTS.acheck("That is $720 a year.", ["It costs $60 a week."])).passed
     assert not (await FACTS.acheck("The annual fee is $5.", ["The annual fee is $60."])).passed
+
+
+@pytest.mark.parametrize(
+    "days", ["December 24, 25 and 26", "24, 25 and 26 December", "December 24-26", "24 to 26 December 2026"]
+)
+def test_each_day_of_a_list_is_a_date(days):
+    def passes(day):
+        answer, evidence = (
+            f"We are closed on December {day}.",
+            [f"We are closed on {days}. Lines open at 27."],
+        )
+        return Auditor(claims="off").check(answer, evidence=evidence).passed
+
+    assert (passes(24), passes(26), passes(27)) == (True, True, False)

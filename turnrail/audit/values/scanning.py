@@ -56,6 +56,7 @@ _CURRENCY_CODES = "|".join(name for name, unit in UNITS.items() if unit.currency
 _UNIT_BEFORE = re.compile(rf"([$€£¥]|百分之|(?<![A-Za-z_#-])(?ai:{_CURRENCY_CODES})) ?\Z")
 _COIN = re.compile(r" ?(?:([角毛])|分(?!钟))")
 _RANGE = re.compile(r" ?(?:-|–|—|~|to|or|到|至) ?[$€£¥]?")
+_NEXT_DAY = re.compile(rf"{_RANGE.pattern}|, |,? (?:and|&|through|until) ")
 _ID_DIGITS = 7
 _EXACT_DIGITS = 15
 
@@ -86,6 +87,8 @@ def scan(text: Text) -> list[Value]:
             and _is_range(text.lowered, first, second)
         ):
             _share(first, second)
+    if any(value.days for value in values):
+        _share_months(text.lowered, values)
     return values
 
 
@@ -236,9 +239,24 @@ def _share(first: Value, second: Value) -> None:
             second.otherwise += ((number(first.amount // 100 * 100 + second.amount),),)  # 1998-99
         if first.unit is None and first.amount < second.amount:
             first.unit, first.kind = second.unit, second.kind
-    elif first.unit is None and first.step == 1:
-        if second.kind is FactKind.TIME and first.amount <= 24:
-            first.otherwise += ((clock(int(first.amount), 0, None),),)
-        elif second.kind is FactKind.DATE and first.amount <= 31:
-            days = tuple((year, month, int(first.amount)) for year, month, _ in second.days)
-            first.otherwise += ((Value(FactKind.DATE, days=days),),)
+    elif second.kind is FactKind.TIME and _is_bare(first, 24):
+        first.otherwise += ((clock(int(first.amount), 0, None),),)
+
+
+def _is_bare(value: Value, most: int) -> bool:
+    return value.numeric and value.unit is None and value.step == 1 and value.amount <= most
+
+
+def _share_months(lowered: str, values: list[Value]) -> None:
+    """In "March 5-9" and "24, 25 and 26 December", each number is a day of that month too."""
+    for ordered in (values, values[::-1]):
+        months: list[tuple[int, int]] = []
+        for near, far in pairwise(ordered):
+            if near.days:
+                months = [(year, month) for year, month, day in near.days if day]
+            gap = min(near.end, far.end), max(near.start, far.start)
+            if months and _is_bare(far, 31) and _NEXT_DAY.fullmatch(lowered, *gap):
+                days = tuple((year, month, int(far.amount)) for year, month in months)
+                far.otherwise += ((Value(FactKind.DATE, days=days),),)
+            else:
+                months = []
