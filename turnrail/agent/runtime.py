@@ -55,7 +55,7 @@ class Runtime:
         """The `output` types of the turns that paused in this process."""
         if not all(real_secrets([secret]) for secret in self.secrets):
             raise ConfigError(
-                "A value in secrets= is too short or plain to be told from ordinary text; drop it."
+                "A value in secrets= is None, or too short or plain to be told from ordinary text; drop it."
             )
         of_models = (secret for model in self.models for secret in model.secrets)
         self.store.secrets = real_secrets([*self.secrets, *self.toolbox.secrets, *of_models])
