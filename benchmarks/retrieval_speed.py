@@ -11,9 +11,7 @@ import argparse
 import multiprocessing
 import random
 import re
-import resource
 import statistics
-import sys
 import tempfile
 import time
 from collections.abc import Callable
@@ -21,6 +19,7 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import numpy as np
+from memory import peak_bytes
 from rank_bm25 import BM25Plus
 from retrieval_sets import load
 
@@ -55,7 +54,7 @@ def opened(root: Path, mode: str | None = None) -> Knowledge:
 
 
 def peak_megabytes() -> float:
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+    return peak_bytes() / 2**20
 
 
 def build(root: Path, queries: list[str]) -> dict[str, float]:
