@@ -52,6 +52,7 @@ class _Commands(click.Group):
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         # Most of a command's time goes to imports, which make many objects and little garbage.
         gc.set_threshold(50_000)
+        atexit.register(_skip_the_last_collection)
         return super().__call__(*args, **kwargs)
 
     def list_commands(self, ctx: click.Context) -> list[str]:
@@ -98,6 +99,5 @@ def _skip_the_last_collection() -> None:
 @click.version_option(package_name="turnrail", message="%(package)s %(version)s")
 def main() -> None:
     """Run agents whose answers are audited, whose actions are approved and whose turns replay."""
-    atexit.register(_skip_the_last_collection)
     if isinstance(sys.stdout, io.TextIOWrapper):  # A pipe's own encoding may not hold the answer.
         sys.stdout.reconfigure(encoding="utf-8")
