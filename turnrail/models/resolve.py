@@ -1,10 +1,10 @@
 """What `model=` may be."""
 
-import sys
 from importlib import import_module
 from typing import Any, cast
 
 from turnrail.core.errors import ConfigError
+from turnrail.core.instances import is_instance
 from turnrail.core.messages import ChatModel
 
 _LOCAL = "local:"
@@ -22,9 +22,8 @@ def resolve_model(value: Any) -> ChatModel:
         )
     if not isinstance(value, type) and hasattr(value, "complete") and hasattr(value, "capabilities"):
         return cast(ChatModel, value)
-    # Whoever holds a LangChain model has imported its base class already.
-    langchain = sys.modules.get("langchain_core.language_models.chat_models")
-    if langchain and isinstance(getattr(value, "bound", value), langchain.BaseChatModel):
+    chat = getattr(value, "bound", value)
+    if is_instance(chat, "langchain_core.language_models.chat_models", "BaseChatModel"):
         from turnrail.models.adapter import LangChainModel
 
         return LangChainModel(value)

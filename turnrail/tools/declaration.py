@@ -2,7 +2,6 @@
 
 import inspect
 import re
-import sys
 from collections.abc import AsyncGenerator, Awaitable, Callable, Iterator, Mapping, Sequence
 from contextlib import aclosing
 from dataclasses import dataclass, field, replace
@@ -14,6 +13,7 @@ from pydantic import ValidationError
 
 from turnrail.core.calls import ToolSpec
 from turnrail.core.errors import ConfigError
+from turnrail.core.instances import is_instance
 from turnrail.tools.arguments import strict_schema, type_problem, validator_of
 from turnrail.tools.context import ToolContext, ToolError
 from turnrail.tools.signatures import Signature, documentation, unwrapped
@@ -108,11 +108,6 @@ def tool(source: Any = None, /, **contract: Unpack[Contract]) -> Any:
             "and write options as keywords, as in @tool(name=...)."
         )
     return _from_function(source, contract)
-
-
-def is_instance(value: object, module: str, name: str) -> bool:
-    """`isinstance` without the import: a class that is not loaded has no instances."""
-    return isinstance(value, getattr(sys.modules.get(module), name, ()))
 
 
 def declare(contract: Mapping[str, Any]) -> ToolSpec:

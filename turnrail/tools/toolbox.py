@@ -6,8 +6,9 @@ from difflib import get_close_matches
 from typing import TYPE_CHECKING, Any
 
 from turnrail.core.errors import ConfigError
+from turnrail.core.instances import is_instance
 from turnrail.tools.arguments import validator_of
-from turnrail.tools.declaration import Tool, is_instance, tool
+from turnrail.tools.declaration import Tool, tool
 from turnrail.tools.threads import in_thread
 
 if TYPE_CHECKING:
